@@ -1,0 +1,29 @@
+"""Person re-identification with event cameras."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError
+from .simulation.sensor import Sensor
+
+if TYPE_CHECKING:
+    from .accumulation import accumulate
+    from .simulation.simulator import Simulator
+    from .store.reader import open_store
+    from .pipeline.simulate import simulate
+
+__all__ = ["InputError", "Sensor", "Simulator", "accumulate", "open_store", "simulate"]
+
+# Imported on first use, so that `eventreid --help` does not wait for numba and h5py.
+_HOMES = {
+    "Simulator": ".simulation.simulator",
+    "accumulate": ".accumulation",
+    "open_store": ".store.reader",
+    "simulate": ".pipeline.simulate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
