@@ -8,9 +8,9 @@ from .simulation.sensor import Sensor
 
 if TYPE_CHECKING:
     from .accumulation import accumulate
+    from .pipeline.simulate import simulate
     from .simulation.simulator import Simulator
     from .store.reader import open_store
-    from .pipeline.simulate import simulate
 
 __all__ = ["InputError", "Sensor", "Simulator", "accumulate", "open_store", "simulate"]
 

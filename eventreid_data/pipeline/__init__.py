@@ -1,0 +1,1 @@
+"""Chains the stages: sources or recordings in, a store out."""

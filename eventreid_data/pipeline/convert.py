@@ -1,0 +1,174 @@
+"""Video datasets to stores: decode, degrade, interpolate, simulate, accumulate."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from ..accumulation import Framer
+from ..degrade import DEGRADATIONS
+from ..errors import InputError, require_choice
+from ..events import Array, Events, Image, TimedImage
+from ..files import require_outside
+from ..footage import Footage, ImageFiles, Picture
+from ..images import resize, to_grey
+from ..interpolate import Interpolator, require_upsample
+from ..seeds import derive_seed, random_stream
+from ..simulation.simulator import Simulator
+from ..sources import SOURCES
+from ..sources.source import Source
+from ..sources.splits import own_splits
+from ..store.reader import Store
+from ..store.schema import Manifest
+from ..store.writer import ShardWriter
+from ..tracklets import Tracklet
+from .runner import Advance, build_store
+from .settings import MIXED_SIZE, ConvertSettings, RunOptions
+
+
+class Engine(Protocol):
+    event_count: int
+
+    def events(self, images: Iterable[TimedImage]) -> Events: ...
+    def counts(self, images: Iterable[TimedImage]) -> Array: ...
+
+
+def convert(
+    source: str,
+    root: str | Path,
+    output: str | Path,
+    settings: ConvertSettings | None = None,
+    options: RunOptions | None = None,
+    label: str | None = None,
+) -> Store:
+    """Convert a dataset, or finish converting it. `label` names it in place of `source`."""
+    require_choice("source", source, SOURCES)
+    dataset = SOURCES[source](Path(root))
+    require_outside(Path(output), dataset.folder)
+    settings = _resolved(settings or ConvertSettings(), dataset)
+    if dataset.official_splits and not (settings.test_people or settings.seeded_splits):
+        splits = dataset.official_splits()
+    else:
+        splits = own_splits(dataset.footage, settings.test_people, dataset.query_camera)
+    assert settings.height and settings.width
+    shape = (settings.height, settings.width, settings.windows.channels)
+    manifest = Manifest(label or source, *shape, settings.record(), splits=splits)
+    tasks = [
+        _FootageTask(tracklet, footage, _length(footage), settings)
+        for tracklet, footage in dataset.footage.items()
+    ]
+    return build_store(Path(output), manifest, tasks, options or RunOptions())
+
+
+def make_engine(height: int, width: int, settings: ConvertSettings, seed: int) -> Engine:
+    return Simulator(height, width, settings.sensor, seed)
+
+
+def _resolved(settings: ConvertSettings, dataset: Source) -> ConvertSettings:
+    fps = float(settings.fps or dataset.fps)
+    regular = all(
+        isinstance(footage, ImageFiles) and not footage.ticks
+        for footage in dataset.footage.values()
+    )
+    on_grid = settings.windows.on_image_grid(fps if regular else None)
+    upsample = settings.upsample or (1 if on_grid else "auto")
+    require_upsample(upsample)
+    height, width = (settings.height, settings.width) if settings.height else _size(dataset)
+    return replace(settings, fps=fps, upsample=upsample, height=height, width=width)
+
+
+def _size(dataset: Source) -> tuple[int, int]:
+    sizes = set()
+    for footage in dataset.footage.values():
+        every_image = isinstance(footage, ImageFiles) and not dataset.one_size
+        try:
+            for _, picture in islice(footage.play(1), None if every_image else 1):
+                sizes.add(picture.size())
+                if len(sizes) > 1:
+                    return MIXED_SIZE
+        except InputError:
+            continue  # reported, or skipped, when its turn comes
+    return sizes.pop() if sizes else MIXED_SIZE
+
+
+def _length(footage: Footage) -> int:
+    try:
+        return max(1, footage.length())
+    except InputError:
+        return 1
+
+
+@dataclass(frozen=True)
+class _FootageTask:
+    tracklet: Tracklet
+    footage: Footage
+    work: int
+    settings: ConvertSettings
+
+    @property
+    def tracklets(self) -> list[Tracklet]:
+        return [self.tracklet]
+
+    def fingerprints(self) -> dict[str, str]:
+        return {self.tracklet.key: self.footage.fingerprint()}
+
+    def write(self, shard: ShardWriter, advance: Advance) -> None:
+        settings, key, digest = self.settings, self.tracklet.key, hashlib.sha256()
+        assert settings.height and settings.width and settings.fps and settings.upsample
+        size = (settings.height, settings.width)
+        engine = make_engine(*size, settings, derive_seed(settings.seed, key, "sensor"))
+        interpolator = Interpolator(settings.upsample)
+        windows = settings.windows
+        needs_events = settings.keep_events or not windows.per_image or windows.voxel_bins
+        writer, framer = shard.begin(self.tracklet, 0), Framer(*size, windows, 0)
+
+        pictures = self.footage.play(settings.fps, digest)
+        for t_us, grey, rgb in _prepared(pictures, size, settings, key):
+            writer.add_image(t_us, rgb if settings.keep_rgb else None)
+            steps = interpolator.steps(t_us, grey)
+            if needs_events:
+                events = engine.events(steps)
+                if settings.keep_events:
+                    writer.add_events(events)
+                writer.add_frames(framer.push(events, t_us))
+            else:
+                frame = engine.counts(steps)
+                writer.add_frames([(frame[None], [t_us])] if t_us else [])
+        writer.add_frames(framer.finish())
+        shard.end(self.tracklet, engine.event_count, digest.hexdigest())
+        advance(self.work)
+
+
+def _prepared(
+    pictures: Iterator[tuple[int, Picture]],
+    size: tuple[int, int],
+    settings: ConvertSettings,
+    key: str,
+) -> Iterator[tuple[int, Image, Image | None]]:
+    """Each picture's time, the grey image that the sensor sees, and the colour one to keep."""
+    if not settings.degradations:
+        for t_us, picture in pictures:
+            rgb = resize(picture.rgb(), *size) if settings.keep_rgb else None
+            yield t_us, resize(picture.grey(), *size), rgb
+        return
+
+    # A degradation may read ahead, so pictures wait here until their degraded copies come out.
+    waiting: deque[tuple[int, Picture]] = deque()
+
+    def sharp() -> Iterator[Image]:
+        for timed in pictures:
+            waiting.append(timed)
+            yield resize(timed[1].rgb(), *size)
+
+    degraded = sharp()
+    for degradation in sorted(
+        settings.degradations, key=lambda d: list(DEGRADATIONS).index(d.name)
+    ):
+        degraded = degradation.apply(degraded, random_stream(settings.seed, key, degradation.name))
+    for rgb in degraded:
+        t_us, picture = waiting.popleft()
+        from_sharp = settings.events_from == "sharp"
+        yield t_us, resize(picture.grey(), *size) if from_sharp else to_grey(rgb), rgb

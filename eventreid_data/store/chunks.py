@@ -1,0 +1,112 @@
+"""HDF5 arrays with the standard deflate filter, but packed by ISA-L and unpacked by libdeflate.
+
+Both are about three times as fast as the zlib inside HDF5. Chunks always span whole rows.
+"""
+
+import math
+from collections.abc import Iterable
+
+import deflate
+import h5py
+import numpy as np
+from isal import isal_zlib
+from numpy.typing import DTypeLike
+
+from ..events import Array
+
+_HELD_BYTES = 1 << 20
+
+
+class Appender:
+    """An array that grows by rows, in constant memory, and widens its type when rows need it."""
+
+    def __init__(
+        self,
+        group: h5py.Group,
+        name: str,
+        row_shape: tuple[int, ...],
+        dtype: DTypeLike,
+        chunk_rows: int = 1,
+    ):
+        self._group, self._name = group, name
+        self._row_shape, self._chunk_rows = row_shape, chunk_rows
+        self.dtype = np.dtype(dtype)
+        self.rows = 0
+        self._dataset: h5py.Dataset | None = None
+        self._written_chunks = 0
+        self._packed: list[bytes] = []
+        self._packed_bytes = 0
+        self._tail = np.empty((0, *row_shape), dtype)
+
+    def append(self, rows: Array) -> None:
+        if rows.dtype != self.dtype and not np.can_cast(rows.dtype, self.dtype):
+            needed = np.min_scalar_type(rows.max(initial=0))
+            if needed.itemsize > self.dtype.itemsize:
+                self._widen(needed)
+        self.rows += len(rows)
+        rows = np.ascontiguousarray(rows, self.dtype)
+        if len(self._tail):
+            rows = np.concatenate([self._tail, rows])
+        whole = len(rows) - len(rows) % self._chunk_rows
+        for first in range(0, whole, self._chunk_rows):
+            self._pack(rows[first : first + self._chunk_rows])
+        self._tail = rows[whole:]
+
+    def close(self) -> None:
+        if len(self._tail):
+            padding = np.zeros((self._chunk_rows - len(self._tail), *self._row_shape), self.dtype)
+            self._pack(np.concatenate([self._tail, padding]))
+        self._flush()
+
+    def _pack(self, chunk: Array) -> None:
+        self._packed.append(isal_zlib.compress(chunk.data, 1))
+        self._packed_bytes += len(self._packed[-1])
+        if self._packed_bytes > _HELD_BYTES:
+            self._flush()
+
+    def _flush(self) -> h5py.Dataset:
+        if self._dataset is None:
+            self._dataset = self._group.create_dataset(
+                self._name,
+                (self.rows, *self._row_shape),
+                self.dtype,
+                chunks=(self._chunk_rows, *self._row_shape),
+                maxshape=(None, *self._row_shape),
+                compression="gzip",
+            )
+        else:
+            self._dataset.id.set_extent((self.rows, *self._row_shape))
+        write, corner = self._dataset.id.write_direct_chunk, (0,) * len(self._row_shape)
+        for chunk, packed in enumerate(self._packed, self._written_chunks):
+            write((chunk * self._chunk_rows, *corner), packed)
+        self._written_chunks += len(self._packed)
+        self._packed, self._packed_bytes = [], 0
+        return self._dataset
+
+    def _widen(self, dtype: np.dtype[np.generic]) -> None:
+        narrow, chunks, tail = self._flush(), self._written_chunks, self._tail
+        del self._group[self._name]  # it stays readable while we hold it
+        shape, old_dtype = (self._chunk_rows, *self._row_shape), self.dtype
+        self.dtype, self.rows, self._dataset, self._written_chunks = dtype, 0, None, 0
+        self._tail = tail[:0].astype(dtype)
+        for chunk in range(chunks):
+            self.append(read_chunks(narrow.id, [chunk], shape, old_dtype))
+        self.append(tail)
+
+
+def read_chunks(
+    dataset: h5py.h5d.DatasetID,
+    chunks: Iterable[int],
+    chunk_shape: tuple[int, ...],
+    dtype: DTypeLike,
+    as_type: DTypeLike | None = None,
+) -> Array:
+    """The rows of these chunks, end to end. A damaged chunk fails its Adler-32 check."""
+    chunks, rows, corner = list(chunks), chunk_shape[0], (0,) * (len(chunk_shape) - 1)
+    size = math.prod(chunk_shape)
+    result = np.empty((len(chunks), size), as_type or dtype)
+    for place, chunk in enumerate(chunks):
+        packed = dataset.read_direct_chunk((chunk * rows, *corner))[1]
+        unpacked = deflate.zlib_decompress(packed, size * np.dtype(dtype).itemsize)
+        result[place] = np.frombuffer(unpacked, dtype)
+    return result.reshape(len(chunks) * rows, *chunk_shape[1:])

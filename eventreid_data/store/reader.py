@@ -1,0 +1,167 @@
+"""Reading a store."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import deflate
+import h5py
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..errors import InputError
+from ..events import Array, Events, join_events
+from ..tracklets import Split
+from . import schema
+from .chunks import read_chunks
+from .dsec import read_event_parts
+from .schema import Manifest, Receipt, StoredTracklet
+
+REPAIR = "run the command that made the store again, and it redoes only what is needed"
+_OPEN_SHARDS = 160  # all of MARS, and within macOS's default of 256 open files
+
+Indices = Sequence[int] | Array | None
+
+
+class Store:
+    """Safe to fork and to pickle: each process opens its own files, on first use."""
+
+    def __init__(self, path: Path, allow_unfinished: bool = False):
+        self.path = path
+        self.manifest = manifest = Manifest.read(path)
+        self.source, self.settings = manifest.source, manifest.settings
+        self.height, self.width, self.channels = manifest.height, manifest.width, manifest.channels
+        self.receipts = [Receipt.read(path, shard) for shard in range(len(manifest.shards))]
+        finished = [receipt for receipt in self.receipts if receipt]
+        self.finished = len(finished) == len(self.receipts)
+        if not allow_unfinished:
+            self._require_whole(len(finished))
+        self.tracklets = [tracklet for receipt in finished for tracklet in receipt.tracklets]
+        self.skipped = [skipped for receipt in finished for skipped in receipt.skipped]
+        self._by_key = {tracklet.key: tracklet for tracklet in self.tracklets}
+        self._files: OrderedDict[int, h5py.File] = OrderedDict()
+        self._process = os.getpid()
+
+    def _require_whole(self, finished: int) -> None:
+        if not self.finished:
+            raise InputError(
+                f"{self.path}: unfinished, with {finished} of {len(self.receipts)} shards; {REPAIR}"
+            )
+        for shard, receipt in enumerate(self.receipts):
+            path = schema.shard_path(self.path, shard)
+            if not path.exists():
+                raise InputError(f"{path}: missing; {REPAIR}")
+            if receipt and path.stat().st_size != receipt.size:
+                raise InputError(f"{path}: damaged, its size has changed; {REPAIR}")
+
+    @property
+    def split_count(self) -> int:
+        return len(self.manifest.splits)
+
+    @property
+    def has_events(self) -> bool:
+        return bool(self.settings.get("keep_events"))
+
+    @property
+    def has_rgb(self) -> bool:
+        return bool(self.settings.get("keep_rgb"))
+
+    def split(self, number: int = 0) -> Split[StoredTracklet]:
+        """A split that lost a tracklet to `--skip-bad` is no longer official."""
+        if not 0 <= number < self.split_count:
+            known = f"splits 0 to {self.split_count - 1}" if self.split_count else "no splits"
+            raise InputError(f"{self.path}: has {known}, not split {number}")
+        split = self.manifest.splits[number]
+        parts = (split.train, split.query, split.gallery)
+        train, query, gallery = (
+            [self._by_key[key] for key in keys if key in self._by_key] for keys in parts
+        )
+        whole = len(train) + len(query) + len(gallery) == sum(map(len, parts))
+        return Split(train, query, gallery, split.official and whole)
+
+    def tracklet(self, key: str) -> StoredTracklet:
+        if key not in self._by_key:
+            example = f"; keys look like {self.tracklets[0].key}" if self.tracklets else ""
+            raise InputError(f"{self.path}: has no tracklet {key}{example}")
+        return self._by_key[key]
+
+    def frames(self, key: str, indices: Indices = None, dtype: DTypeLike | None = None) -> Array:
+        """`(T, C, H, W)`: all of a tracklet's frames, or only those asked for."""
+        record = self.tracklet(key)
+        shape = (1, self.channels, self.height, self.width)
+        chunks = _checked(indices, record.frame_count)
+        with self._reading(record) as (file, group):
+            dataset = h5py.h5d.open(file.id, f"{group}/{schema.FRAMES}".encode())
+            return read_chunks(dataset, chunks, shape, record.dtype, dtype)
+
+    def rgb(self, key: str, indices: Indices = None) -> Array:
+        """`(N, H, W, 3)` uint8: the images as they were simulated or degraded."""
+        if not self.has_rgb:
+            raise InputError(f"{self.path}: holds no RGB; convert with --keep-rgb")
+        record = self.tracklet(key)
+        chunks = _checked(indices, record.image_count)
+        with self._reading(record) as (file, group):
+            dataset = h5py.h5d.open(file.id, f"{group}/{schema.RGB}".encode())
+            return read_chunks(dataset, chunks, (1, self.height, self.width, 3), np.uint8)
+
+    def events(self, key: str) -> Events:
+        return join_events(list(self.event_parts(key)))
+
+    def event_parts(self, key: str) -> Iterator[Events]:
+        """The kept events, in pieces of bounded size."""
+        if not self.has_events:
+            raise InputError(f"{self.path}: holds no events; convert with --keep-events")
+        with self._reading(self.tracklet(key)) as (file, group):
+            yield from read_event_parts(file[group])
+
+    def edges_us(self, key: str) -> Array:
+        """Frame `i` covers `[edges[i], edges[i + 1])`."""
+        return self._small_array(key, schema.EDGES)
+
+    def image_times_us(self, key: str) -> Array:
+        return self._small_array(key, schema.IMAGE_TIMES)
+
+    def image_of_frame(self, key: str) -> Array:
+        """For each frame, the image that was showing at the middle of its window."""
+        edges = self.edges_us(key)
+        middles = (edges[:-1] + edges[1:]) // 2
+        return np.maximum(np.searchsorted(self.image_times_us(key), middles, "right") - 1, 0)
+
+    def _small_array(self, key: str, name: str) -> Array:
+        with self._reading(self.tracklet(key)) as (file, group):
+            return np.asarray(file[f"{group}/{name}"][()])
+
+    @contextmanager
+    def _reading(self, record: StoredTracklet) -> Iterator[tuple[h5py.File, str]]:
+        try:
+            yield self._file(record.shard), schema.group_name(record.key)
+        except (OSError, KeyError, ValueError, RuntimeError, deflate.DeflateError) as error:
+            path = schema.shard_path(self.path, record.shard)
+            raise InputError(f"{path}: damaged at {record.key} ({error}); {REPAIR}") from error
+
+    def _file(self, shard: int) -> h5py.File:
+        if self._process != os.getpid():
+            self._files, self._process = OrderedDict(), os.getpid()
+        if shard not in self._files:
+            if len(self._files) >= _OPEN_SHARDS:
+                self._files.popitem(last=False)
+            self._files[shard] = h5py.File(schema.shard_path(self.path, shard), "r", locking=False)
+        self._files.move_to_end(shard)
+        return self._files[shard]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_files": OrderedDict()}
+
+
+def _checked(indices: Indices, count: int) -> Sequence[int]:
+    if indices is None:
+        return range(count)
+    return [range(count)[index] for index in indices]
+
+
+def open_store(path: str | Path | Store) -> Store:
+    """Open a finished store for reading."""
+    return path if isinstance(path, Store) else Store(Path(path))

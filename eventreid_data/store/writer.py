@@ -1,0 +1,129 @@
+"""Writing one shard: under a temporary name, then renamed, then receipted."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from ..errors import InputError
+from ..events import Array, Events, Image
+from ..files import checksum, written_atomically
+from ..tracklets import Tracklet
+from ..windows import MAX_FRAMES
+from . import schema
+from .chunks import Appender
+from .dsec import EventWriter
+from .schema import Receipt, Skipped, StoredTracklet
+
+
+class TrackletWriter:
+    def __init__(
+        self, group: h5py.Group, frame_shape: tuple[int, int, int], voxels: bool, start_us: int
+    ):
+        self._group, self._start_us = group, start_us
+        self._frames = Appender(
+            group, schema.FRAMES, frame_shape, np.float32 if voxels else np.uint8
+        )
+        self._edges_us = [start_us]
+        self._image_times_us: list[int] = []
+        self._rgb: Appender | None = None
+        self._events: EventWriter | None = None
+
+    def add_frames(self, blocks: Iterable[tuple[Array, Iterable[int]]]) -> None:
+        """Take blocks of frames, each with the times at which its frames end."""
+        for frames, ends_us in blocks:
+            if self._frames.rows + len(frames) > MAX_FRAMES:
+                key = self._group.attrs["key"]
+                raise InputError(f"{key}: makes more than the limit of {MAX_FRAMES:,} frames")
+            self._frames.append(frames)
+            self._edges_us.extend(ends_us)
+
+    def add_image(self, t_us: int, rgb: Image | None) -> None:
+        self._image_times_us.append(t_us)
+        if rgb is not None:
+            self._rgb = self._rgb or Appender(self._group, schema.RGB, rgb.shape, np.uint8)
+            self._rgb.append(rgb[None])
+
+    def add_events(self, events: Events) -> None:
+        self._events = self._events or EventWriter(self._group, self._start_us)
+        self._events.append(events)
+
+    def close(
+        self, tracklet: Tracklet, event_count: int, fingerprint: str, shard: int
+    ) -> StoredTracklet:
+        for array in (self._frames, self._rgb, self._events):
+            if array:
+                array.close()
+        self._group[schema.EDGES] = np.array(self._edges_us, np.int64)
+        self._group[schema.IMAGE_TIMES] = np.array(self._image_times_us, np.int64)
+        return StoredTracklet(
+            tracklet.key,
+            tracklet.person,
+            tracklet.camera,
+            self._frames.rows,
+            event_count,
+            len(self._image_times_us),
+            self._frames.dtype.name,
+            fingerprint,
+            shard,
+        )
+
+
+class ShardWriter:
+    def __init__(
+        self, file: h5py.File, shard: int, frame_shape: tuple[int, int, int], voxels: bool
+    ):
+        self._file, self._shard = file, shard
+        self._frame_shape, self._voxels = frame_shape, voxels
+        self._open: dict[Tracklet, TrackletWriter] = {}
+        self.stored: list[StoredTracklet] = []
+        self.skipped: list[Skipped] = []
+
+    def begin(self, tracklet: Tracklet, start_us: int) -> TrackletWriter:
+        group = self._file.create_group(schema.group_name(tracklet.key))
+        for name in ("key", "person", "camera"):
+            value = getattr(tracklet, name)
+            group.attrs[name] = value.encode(errors="replace") if isinstance(value, str) else value
+        self._open[tracklet] = TrackletWriter(group, self._frame_shape, self._voxels, start_us)
+        return self._open[tracklet]
+
+    def end(self, tracklet: Tracklet, event_count: int, fingerprint: str) -> None:
+        self.stored.append(
+            self._open.pop(tracklet).close(tracklet, event_count, fingerprint, self._shard)
+        )
+
+    def skip(self, tracklet: Tracklet, reason: str) -> None:
+        """Leave a tracklet out, however much of it was written."""
+        self._open.pop(tracklet, None)
+        self._file.pop(schema.group_name(tracklet.key), None)
+        self.stored = [record for record in self.stored if record.key != tracklet.key]
+        self.skipped.append(Skipped(tracklet.key, reason))
+
+
+@contextmanager
+def new_hdf5(path: Path) -> Iterator[h5py.File]:
+    """Python does the writing, so that a full disk is an OSError and not a crash inside HDF5."""
+    with path.open("wb+") as stream:
+        file = h5py.File(stream, "w")
+        try:
+            yield file
+        except BaseException:
+            with suppress(Exception):
+                file.close()
+            raise
+        file.close()
+
+
+@contextmanager
+def write_shard(
+    store: Path, shard: int, frame_shape: tuple[int, int, int], voxels: bool
+) -> Iterator[ShardWriter]:
+    schema.receipt_path(store, shard).unlink(missing_ok=True)
+    with written_atomically(schema.shard_path(store, shard)) as partial:
+        with new_hdf5(partial) as file:
+            writer = ShardWriter(file, shard, frame_shape, voxels)
+            yield writer
+        receipt = Receipt(checksum(partial), partial.stat().st_size, writer.stored, writer.skipped)
+    receipt.write(store, shard)
