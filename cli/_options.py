@@ -51,6 +51,7 @@ def _sensor_option(name: str, meaning: str) -> Callable[[Command], Command]:
 
 
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output.")
+device = click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 size = group(

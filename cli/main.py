@@ -1,6 +1,7 @@
 """The entry point. Commands import the library inside their bodies, which keeps `--help` quick."""
 
 import pkgutil
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

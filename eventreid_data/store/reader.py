@@ -69,6 +69,14 @@ class Store:
     def has_rgb(self) -> bool:
         return bool(self.settings.get("keep_rgb"))
 
+    def require_events(self) -> None:
+        if not self.has_events:
+            raise InputError(f"{self.path}: holds no events; convert with --keep-events")
+
+    def require_rgb(self) -> None:
+        if not self.has_rgb:
+            raise InputError(f"{self.path}: holds no RGB; convert with --keep-rgb")
+
     def split(self, number: int = 0) -> Split[StoredTracklet]:
         """A split that lost a tracklet to `--skip-bad` is no longer official."""
         if not 0 <= number < self.split_count:
@@ -99,8 +107,7 @@ class Store:
 
     def rgb(self, key: str, indices: Indices = None) -> Array:
         """`(N, H, W, 3)` uint8: the images as they were simulated or degraded."""
-        if not self.has_rgb:
-            raise InputError(f"{self.path}: holds no RGB; convert with --keep-rgb")
+        self.require_rgb()
         record = self.tracklet(key)
         chunks = _checked(indices, record.image_count)
         with self._reading(record) as (file, group):
@@ -112,8 +119,7 @@ class Store:
 
     def event_parts(self, key: str) -> Iterator[Events]:
         """The kept events, in pieces of bounded size."""
-        if not self.has_events:
-            raise InputError(f"{self.path}: holds no events; convert with --keep-events")
+        self.require_events()
         with self._reading(self.tracklet(key)) as (file, group):
             yield from read_event_parts(file[group])
 

@@ -1,0 +1,27 @@
+"""Which frames of a tracklet make a clip."""
+
+import random
+
+SAMPLINGS = ("random", "even", "all")
+
+
+def clip_starts(frame_count: int, clip_len: int) -> list[int]:
+    """Consecutive clips that cover every frame. The last one overlaps rather than run over."""
+    last = max(0, frame_count - clip_len)
+    return [*range(0, last, clip_len), last]
+
+
+def random_start(frame_count: int, clip_len: int, seed: int) -> int:
+    return random.Random(seed).randint(0, max(0, frame_count - clip_len))
+
+
+def consecutive(frame_count: int, clip_len: int, start: int) -> list[int]:
+    """A short tracklet starts over until the clip is full."""
+    return [(start + step) % frame_count for step in range(clip_len)]
+
+
+def evenly_spread(frame_count: int, clip_len: int) -> list[int]:
+    """The middle frame of each of `clip_len` equal parts."""
+    if frame_count < clip_len:
+        return consecutive(frame_count, clip_len, 0)
+    return [(2 * step + 1) * frame_count // (2 * clip_len) for step in range(clip_len)]

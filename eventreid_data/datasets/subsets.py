@@ -1,0 +1,40 @@
+"""Choosing a store's tracklets, and giving their people and cameras integer labels."""
+
+from collections.abc import Iterable, Sequence
+
+from ..errors import require_choice
+from ..store.reader import Store
+from ..store.schema import StoredTracklet
+from ..tracklets import Id, id_order
+
+Subset = str | Sequence[StoredTracklet]
+
+
+class Selection:
+    """Training people become 0..N-1. Other ids stay, and text ids follow the largest number."""
+
+    def __init__(self, store: Store, subset: Subset, split: int):
+        if not isinstance(subset, str):
+            self.tracklets = list(subset)
+        else:
+            require_choice("subset", subset, ("train", "query", "gallery", "all"))
+            self.tracklets = (
+                store.tracklets if subset == "all" else getattr(store.split(split), subset)
+            )
+        if subset == "train":
+            self.tracklets = [tracklet for tracklet in self.tracklets if tracklet.frame_count]
+            people = sorted({tracklet.person for tracklet in self.tracklets}, key=id_order)
+            pid = {person: label for label, person in enumerate(people)}
+        else:
+            pid = _numbered(tracklet.person for tracklet in store.tracklets)
+        camid = _numbered(tracklet.camera for tracklet in store.tracklets)
+        self.pids = [pid[tracklet.person] for tracklet in self.tracklets]
+        self.camids = [camid[tracklet.camera] for tracklet in self.tracklets]
+
+
+def _numbered(ids: Iterable[Id]) -> dict[Id, int]:
+    unique = set(ids)
+    numbers: dict[Id, int] = {each: each for each in unique if isinstance(each, int)}
+    names = sorted(each for each in unique if isinstance(each, str))
+    first = max([-1, *numbers.values()]) + 1
+    return numbers | {name: number for number, name in enumerate(names, first)}

@@ -1,0 +1,1 @@
+"""Training: `train` is in `loop`, and its settings in `settings`."""
