@@ -1,11 +1,12 @@
 """Options that several commands share, and the settings that they make."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from eventreid_data.simulation.sensor import PRESETS, Sensor
 
@@ -18,7 +19,7 @@ Values = dict[str, Any]
 
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
-VIDEO_SOURCES = ("mars", "prid", "ilids", "folder")
+VIDEO_SOURCES = ("mars", "prid", "ilids", "duke", "lsvid", "folder")
 
 
 def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -53,10 +54,11 @@ def _sensor_option(name: str, meaning: str) -> Callable[[Command], Command]:
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an existing output.")
 device = click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+time_unit = click.option("--time-unit", help="Of a text file: s, ms, 100us, us or ns.")
 
 size = group(
-    click.option("--height", type=POSITIVE, help="Resize to this height; give --width too."),
-    click.option("--width", type=POSITIVE, help="Resize to this width."),
+    click.option("--height", "--output_height", type=POSITIVE, help="Resize; give --width too."),
+    click.option("--width", "--output_width", type=POSITIVE, help="Resize to this width."),
 )
 
 windows = group(
@@ -94,8 +96,22 @@ store_contents = group(
 
 running = group(
     click.option("--workers", type=POSITIVE, help="Processes.  [default: all cores]"),
+    click.option("--ray", metavar="ADDRESS", help="Run on this Ray cluster, or on a `local` one."),
     click.option("--skip-bad", is_flag=True, help="Leave out unreadable tracklets, on record."),
     overwrite,
+)
+
+recording = group(
+    click.option("--sensor-height", type=POSITIVE, help="For a recording that gives no size."),
+    click.option("--sensor-width", type=POSITIVE),
+    time_unit,
+)
+
+boxes = group(
+    click.option("--boxes", type=PATH, help="A MOT or JSON file, or a folder of YOLO or JSON."),
+    click.option("--fps", type=float, help="Box frames a second.  [default: one per 33.3 ms]"),
+    click.option("--offset-ms", type=float, help="The first box frame's time on the recording."),
+    click.option("--trim", is_flag=True, help="Drop boxes outside the recording's time span."),
 )
 
 conversion = group(
@@ -110,8 +126,24 @@ conversion = group(
 )
 
 
+def take(values: Values, *names: str) -> Values:
+    """Each `take` function removes its options from `values`."""
+    return {name: values.pop(name) for name in names}
+
+
+def take_recording(values: Values) -> Values:
+    return take(values, "sensor_height", "sensor_width", "time_unit")
+
+
+def refuse_given(names: Iterable[str], reason: str) -> None:
+    """An option that would have no effect is an error, not a silent surprise."""
+    context = click.get_current_context()
+    for name in names:
+        if context.get_parameter_source(name) == ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"--{name.replace('_', '-')} {reason}")
+
+
 def take_sensor(values: Values, default_preset: str = "default") -> Sensor:
-    """Each `take_` function removes its options from `values`."""
     changes = {each.name: values.pop(each.name) for each in fields(Sensor)}
     given = {name: value for name, value in changes.items() if value is not None}
     return Sensor.preset(values.pop("sensor") or default_preset, **given)

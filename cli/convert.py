@@ -8,18 +8,37 @@ from ._summary import build_and_report
 
 
 @click.command()
-@click.argument("source", type=click.Choice(options.VIDEO_SOURCES))
+@click.argument("source", type=click.Choice([*options.VIDEO_SOURCES, "event-reid"]))
 @options.conversion
 @click.option("--keep-rgb", is_flag=True, help="Store the colour images too.")
+@options.time_unit
+@click.option("--event_time", type=bool, default=True, help="False cuts frames by --event_count.")
+@click.option("--event_count", type=options.POSITIVE, default=5000)
 def convert(source: str, root: Path, output: Path, **values: Any) -> None:
     """Turn a Re-ID dataset into a store of event frames.
 
     Run the same command again to resume it, or to mend a damaged store.
     """
-    from eventreid_data.pipeline.convert import convert
-    from eventreid_data.pipeline.settings import ConvertSettings
+    from eventreid_data.pipeline.settings import ConvertSettings, StoreSettings
 
-    run = options.take_run_options(values)
-    sensor, windows = options.take_sensor(values), options.take_windows(values)
-    settings = ConvertSettings(sensor=sensor, windows=windows, **values)
+    by_time, count, time_unit = options.take(
+        values, "event_time", "event_count", "time_unit"
+    ).values()
+    if by_time:
+        options.refuse_given(["event_count"], "needs --event_time=False")
+    else:
+        values["count"] = values["count"] or count
+    run, windows = options.take_run_options(values), options.take_windows(values)
+    if source == "event-reid":
+        from eventreid_data.pipeline.event_reid import convert_event_reid
+
+        shared = options.take(values, "height", "width", "keep_events", "test_people")
+        options.refuse_given(values, "does not apply to real events")
+        real = StoreSettings(windows=windows, **shared)
+        build_and_report(lambda: convert_event_reid(root, output, real, run, time_unit))
+        return
+    from eventreid_data.pipeline.convert import convert
+
+    options.refuse_given(["time_unit"], "applies only to event-reid")
+    settings = ConvertSettings(sensor=options.take_sensor(values), windows=windows, **values)
     build_and_report(lambda: convert(source, root, output, settings, run))

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -7,10 +8,18 @@ from . import _options as options
 
 
 @click.command()
-@click.argument("path", type=options.PATH)
+@click.argument("path", metavar="STORE_OR_RECORDING", type=options.PATH)
+@options.recording
 @options.as_json
-def info(path: Path, as_json: bool) -> None:
-    """Describe a store."""
+def info(path: Path, as_json: bool, **values: Any) -> None:
+    """Describe a store or a recording."""
+    if path.is_file():
+        from eventreid_data.recordings import readers, summary
+
+        stream = readers.stream_events(path, *options.take_recording(values).values())
+        facts = summary.summarise(stream)
+        click.echo(json.dumps(facts, indent=2) if as_json else summary.summary_text(facts))
+        return
     from eventreid_data.store.reader import Store
     from eventreid_data.store.summary import summarise, summary_text
 

@@ -9,17 +9,32 @@ from .simulation.sensor import Sensor
 if TYPE_CHECKING:
     from .accumulation import accumulate
     from .pipeline.simulate import simulate
+    from .recordings.readers import read_events, stream_events
+    from .recordings.writers import write_events
     from .simulation.simulator import Simulator
     from .store.reader import open_store
 
-__all__ = ["InputError", "Sensor", "Simulator", "accumulate", "open_store", "simulate"]
+__all__ = [
+    "InputError",
+    "Sensor",
+    "Simulator",
+    "accumulate",
+    "open_store",
+    "read_events",
+    "simulate",
+    "stream_events",
+    "write_events",
+]
 
 # Imported on first use, so that `eventreid --help` does not wait for numba and h5py.
 _HOMES = {
     "Simulator": ".simulation.simulator",
     "accumulate": ".accumulation",
     "open_store": ".store.reader",
+    "read_events": ".recordings.readers",
     "simulate": ".pipeline.simulate",
+    "stream_events": ".recordings.readers",
+    "write_events": ".recordings.writers",
 }
 
 

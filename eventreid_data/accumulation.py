@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from .arrays import Array, Events, require_size
 from .compiled import kernel
 from .errors import InputError
-from .events import Array, Events, as_events, join_events, require_inside, require_size, sort_events
+from .events import NO_EVENTS, as_events, join_events, require_inside, sort_events
 from .windows import Windows, require_few_frames
 
 MAX_BYTES = 64 << 30
@@ -80,10 +81,14 @@ class Framer:
         self._waiting = 0
         self._block = max(1, _STREAM_BLOCK_CELLS // (windows.channels * height * width))
 
+    def hold(self, events: Events) -> None:
+        if len(events):
+            self._pending.append(events)
+            self._waiting += len(events)
+
     def push(self, events: Events, until_us: int) -> Iterator[tuple[Array, Array]]:
-        """Take all remaining events that come before `until_us`."""
-        self._pending.append(events)
-        self._waiting += len(events)
+        """Take events; no later call brings one from before `until_us`."""
+        self.hold(events)
         self._until_us = until_us
         if window_us := self._windows.window_us:
             frames = (until_us - self._origin_us) // window_us
@@ -98,8 +103,9 @@ class Framer:
         if self._windows.count:
             yield from self._by_count(np.unique([0, self._waiting]))
         elif self._until_us > self._start_us:
-            nothing = join_events([])
-            yield from self._by_time(_grid(nothing, self._windows, self._start_us, self._until_us))
+            yield from self._by_time(
+                _grid(NO_EVENTS, self._windows, self._start_us, self._until_us)
+            )
 
     def _by_time(self, edges: Array) -> Iterator[tuple[Array, Array]]:
         if len(edges) > 1:
@@ -116,7 +122,8 @@ class Framer:
     def _emit(
         self, events: Events, cuts: Array, ends: Array, edges: Array | None
     ) -> Iterator[tuple[Array, Array]]:
-        self._pending, self._waiting = [events[cuts[-1] :]], len(events) - int(cuts[-1])
+        self._pending, self._waiting = [], 0
+        self.hold(events[cuts[-1] :])
         self._start_us = int(ends[-1])
         for first in range(0, len(ends), self._block):
             part = slice(first, first + self._block + 1)

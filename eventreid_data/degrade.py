@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Protocol
 import cv2
 import numpy as np
 
+from .arrays import Array, Image
 from .errors import require_range
-from .events import Array, Image
 
 
 class Degradation(Protocol):

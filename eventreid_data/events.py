@@ -1,44 +1,37 @@
-"""The event array, and the limits on pictures and sensors."""
-
-from typing import Any, Literal
+"""The event array."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .arrays import MAX_SIDE, Array, Events
+from .compiled import kernel
 from .errors import InputError
 
 EVENT = np.dtype([("x", np.int16), ("y", np.int16), ("t", np.int64), ("p", np.bool_)])
 """tonic's layout: `t` in microseconds, `p` true for ON."""
-
-Events = NDArray[np.void]
-Image = NDArray[np.uint8]
-Array = NDArray[Any]
-TimedImage = tuple[int, Image]
-"""A time in microseconds and the grey image shown at it."""
-Upsample = int | Literal["auto"]
-"""Steps per image interval."""
-
-MAX_SIDE = 8192
-"""The most pixels along one side of an image or a sensor. 8K video is 7,680 wide."""
+NO_EVENTS: Events = np.empty(0, EVENT)
 
 
-def require_size(height: int, width: int, owner: object = "the size") -> None:
-    if not (1 <= height <= MAX_SIDE and 1 <= width <= MAX_SIDE):
-        raise InputError(
-            f"{owner}: {height} high and {width} wide; each side must be 1 to {MAX_SIDE:,} pixels"
-        )
-
-
-def make_events(x: Array, y: Array, t_us: Array, p: Array) -> Events:
-    """Pack four columns. Polarity may be 0/1 or -1/1."""
+def make_events(x: Array, y: Array, t_us: Array, p: Array, owner: object = "the stream") -> Events:
+    """Pack four columns of one length. Polarity may be 0/1 or -1/1."""
     events = np.empty(len(t_us), EVENT)
-    for name, column in (("x", x), ("y", y)):
-        if len(column) and not -MAX_SIDE <= column.min() <= column.max() <= MAX_SIDE:
-            raise InputError(f"events have {name} from {column.min()} to {column.max()}")
-        events[name] = column
-    events["t"] = t_us
-    events["p"] = p > 0
+    x, y, t_us, p = (
+        each.astype(each.dtype.newbyteorder("="), copy=False) for each in (x, y, t_us, p)
+    )
+    if not len(x) == len(y) == len(t_us) == len(p):
+        raise InputError(f"{owner}: x, y, t and p differ in length")
+    if (stray := _pack(x, y, t_us, p, events)) >= 0:
+        raise InputError(f"{owner} has an event at x={x[stray]}, y={y[stray]}, outside any sensor")
     return events
+
+
+@kernel
+def _pack(x: Array, y: Array, t_us: Array, p: Array, events: Events) -> int:
+    for index, event in enumerate(events):
+        if not (-MAX_SIDE <= x[index] <= MAX_SIDE and -MAX_SIDE <= y[index] <= MAX_SIDE):
+            return index
+        event["x"], event["y"] = np.int16(x[index]), np.int16(y[index])
+        event["t"], event["p"] = np.int64(t_us[index]), p[index] > 0
+    return -1
 
 
 def as_events(events: Array) -> Events:
@@ -64,19 +57,33 @@ def join_events(parts: list[Events]) -> Events:
     return joined
 
 
+@kernel
+def is_sorted(events: Events) -> bool:
+    rising = True
+    for index in range(1, len(events)):
+        rising &= events[index]["t"] >= events[index - 1]["t"]
+    return rising
+
+
 def sort_events(events: Events) -> Events:
     """In time order; events with one timestamp keep theirs."""
-    times = events["t"]
-    if np.all(times[1:] >= times[:-1]):
+    if is_sorted(events):
         return events
     records = events.view(f"V{EVENT.itemsize}")
-    return records.take(np.argsort(times, kind="stable")).view(EVENT)
+    return records.take(np.argsort(events["t"], kind="stable")).view(EVENT)
+
+
+@kernel
+def _first_outside(events: Events, height: int, width: int) -> int:
+    for index, event in enumerate(events):
+        if np.uint16(event["x"]) >= width or np.uint16(event["y"]) >= height:
+            return index
+    return -1
 
 
 def require_inside(events: Events, height: int, width: int, owner: object = "the stream") -> None:
-    x, y = events["x"].view(np.uint16), events["y"].view(np.uint16)
-    if len(events) and (x.max() >= width or y.max() >= height):
-        stray = events[np.argmax((x >= width) | (y >= height))]
+    if (index := _first_outside(events, height, width)) >= 0:
+        stray = events[index]
         raise InputError(
             f"{owner} has an event at x={stray['x']}, y={stray['y']}, t={stray['t']} µs, "
             f"outside a sensor {height} high and {width} wide"

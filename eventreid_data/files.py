@@ -2,11 +2,14 @@
 
 import errno
 import hashlib
+import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -20,18 +23,30 @@ _WRITE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 @contextmanager
 def written_atomically(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path`, flushed, if the block succeeds."""
-    partial = path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(4)}-{path.name}")
+    partial = _partial_name(path)
     try:
-        yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        if error.errno in _WRITE_FAULTS:
-            raise OSError(f"{path}: cannot be written: {os.strerror(error.errno)}") from error
-        raise
+        with _named_write_faults(path):
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _partial_name(path: Path) -> Path:
+    return path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(4)}-{path.name}")
+
+
+@contextmanager
+def _named_write_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _WRITE_FAULTS or PARTIAL_PREFIX in str(error.filename):
+            raise OSError(f"{path}: cannot be written: {error.strerror}") from error
+        raise
 
 
 def write_text(path: Path, text: str) -> None:
@@ -46,7 +61,7 @@ def checksum(path: Path) -> str:
 
 def require_outside(output: Path, source: Path) -> None:
     if output.resolve().is_relative_to(source.resolve()):
-        raise InputError(f"{output}: would write into the source {source}; choose another place")
+        raise InputError(f"{output}: lies in {source}; keep the source and the output apart")
 
 
 @contextmanager
@@ -59,6 +74,37 @@ def new_file(path: Path, overwrite: bool) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with written_atomically(path) as partial:
         yield partial
+
+
+def folder_record(folder: Path, name: str) -> dict[str, Any]:
+    """What `new_folder` noted of a folder; nothing if it did not make it."""
+    try:
+        return dict(json.loads((folder / name).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+@contextmanager
+def new_folder(path: Path, name: str, record: dict[str, Any], overwrite: bool) -> Iterator[Path]:
+    """Yield a temporary folder that becomes `path`. The record, in file `name`, marks it ours."""
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        if not folder_record(path, name):
+            raise InputError(f"{path}: holds other files; choose another folder")
+        if not overwrite:
+            raise InputError(f"{path}: already exists; pass --overwrite to replace it")
+    path = path.resolve()
+    partial, old = _partial_name(path), _partial_name(path)
+    try:
+        with _named_write_faults(path):
+            partial.mkdir(parents=True)
+            yield partial
+            (partial / name).write_text(json.dumps(record) + "\n")
+            if path.exists():
+                path.rename(old)
+            partial.rename(path)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from .arrays import Image
 from .errors import InputError
-from .events import Image
 from .files import checksum
 from .images import IMAGE_SUFFIXES, EncodedImage
 from .listing import list_folder, with_suffix

@@ -10,8 +10,8 @@ import PIL.Image
 import PIL.ImageOps
 import simplejpeg
 
+from .arrays import Image, require_size
 from .errors import InputError
-from .events import Image, require_size
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
+from .arrays import Array, Image, TimedImage, Upsample
 from .compiled import kernel
 from .errors import InputError
-from .events import Array, Image, TimedImage, Upsample
 
 MAX_STEPS = 1024
 MAX_AUTO_STEPS = 16

@@ -1,5 +1,6 @@
 """Tracklets and splits: who was seen by which camera, and who trains or is searched for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -41,3 +42,12 @@ def parse_id(name: str) -> Id:
 def id_order(identifier: Id) -> tuple[bool, Id]:
     """Sort key: numbers first, then text."""
     return isinstance(identifier, str), identifier
+
+
+def numbered(ids: Iterable[Id]) -> dict[Id, int]:
+    """An integer for each id: numbers stay, and text follows the largest of them."""
+    unique = set(ids)
+    numbers: dict[Id, int] = {each: each for each in unique if isinstance(each, int)}
+    names = sorted(each for each in unique if isinstance(each, str))
+    first = max([0, *numbers.values()]) + 1
+    return numbers | {name: number for number, name in enumerate(names, first)}

@@ -1,15 +1,16 @@
-"""Reading video frame by frame, with the times that the file gives."""
+"""Reading video frame by frame, with the times that the file gives, and writing it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
 
+from .arrays import Image, require_size
 from .errors import InputError
-from .events import Image, require_size
 from .images import to_grey
 
 
@@ -46,6 +47,24 @@ def declared_length(path: Path) -> int:
     """The number of frames that the header promises, or 0."""
     with _opened(path) as container:
         return container.streams.video[0].frames
+
+
+def declared_rate(path: Path) -> float:
+    with _opened(path) as container:
+        return float(container.streams.video[0].guessed_rate or 25)
+
+
+def write_video(path: Path, images: Iterable[Image], fps: float) -> None:
+    """RGB images as H.264, which wants even sides."""
+    with av.open(f"file:{path}", "w", "mp4") as container:
+        rate = Fraction(fps).limit_denominator(1001)
+        stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
+        for index, image in enumerate(images):
+            image = np.pad(image, [(0, side % 2) for side in (*image.shape[:2], 0)], "edge")
+            if index == 0:
+                stream.height, stream.width = image.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        container.mux(stream.encode())
 
 
 def read_video(path: Path) -> Iterator[tuple[int, VideoImage]]:

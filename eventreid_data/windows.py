@@ -59,9 +59,11 @@ class Windows:
         return cut + (f", voxel grids of {self.voxel_bins} bins" if self.voxel_bins else "")
 
 
-def require_few_frames(count: int, start_us: int, end_us: int) -> None:
+def require_few_frames(
+    count: float, start_us: int, end_us: int, owner: object = "the stream"
+) -> None:
     if count > MAX_FRAMES:
         raise InputError(
-            f"times from {start_us:,} to {end_us:,} µs would make {count:,} frames, over the limit "
-            f"of {MAX_FRAMES:,}; look for a stray timestamp, or use longer windows"
+            f"{owner}: times from {start_us:,} to {end_us:,} µs would make {count:,.0f} frames, "
+            f"over the limit of {MAX_FRAMES:,}; look for a stray timestamp, or use longer windows"
         )

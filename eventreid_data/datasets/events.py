@@ -6,7 +6,8 @@ from typing import Any
 
 from torch.utils.data import Dataset
 
-from ..events import EVENT, Events
+from ..arrays import Events
+from ..events import EVENT
 from ..store.reader import Store, open_store
 from .subsets import Selection, Subset
 

@@ -1,11 +1,11 @@
 """Choosing a store's tracklets, and giving their people and cameras integer labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from ..errors import require_choice
 from ..store.reader import Store
 from ..store.schema import StoredTracklet
-from ..tracklets import Id, id_order
+from ..tracklets import id_order, numbered
 
 Subset = str | Sequence[StoredTracklet]
 
@@ -26,15 +26,7 @@ class Selection:
             people = sorted({tracklet.person for tracklet in self.tracklets}, key=id_order)
             pid = {person: label for label, person in enumerate(people)}
         else:
-            pid = _numbered(tracklet.person for tracklet in store.tracklets)
-        camid = _numbered(tracklet.camera for tracklet in store.tracklets)
+            pid = numbered(tracklet.person for tracklet in store.tracklets)
+        camid = numbered(tracklet.camera for tracklet in store.tracklets)
         self.pids = [pid[tracklet.person] for tracklet in self.tracklets]
         self.camids = [camid[tracklet.camera] for tracklet in self.tracklets]
-
-
-def _numbered(ids: Iterable[Id]) -> dict[Id, int]:
-    unique = set(ids)
-    numbers: dict[Id, int] = {each: each for each in unique if isinstance(each, int)}
-    names = sorted(each for each in unique if isinstance(each, str))
-    first = max([-1, *numbers.values()]) + 1
-    return numbers | {name: number for number, name in enumerate(names, first)}

@@ -7,14 +7,14 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader
 
+from ..arrays import Array
 from ..datasets import ClipDataset
 from ..devices import loader_workers, make_accelerator
 from ..errors import InputError
-from ..events import Array
 from ..progress import progress_bar
-from ..runs import Run, load_run
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
+from ..training.runs import Run, load_run
 
 _BATCH_PIXELS = 1 << 20
 

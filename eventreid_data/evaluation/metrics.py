@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays import Array
 from ..errors import InputError, require_choice
-from ..events import Array
 from ..tracklets import JUNK
 
 AP_RULES = ("step", "trapezoid")

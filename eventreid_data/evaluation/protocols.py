@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from ..arrays import Array
 from ..errors import InputError, require_choice
-from ..events import Array
-from ..runs import SPLIT_PREFIX, Run, load_run, split_runs
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
+from ..training.runs import SPLIT_PREFIX, Run, load_run, split_runs
 from .embeddings import Embedder
 from .metrics import RANKS, Score, cosine_distances, score
 

@@ -2,22 +2,21 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
 
-from ..accumulation import Framer
+from ..arrays import Image
 from ..degrade import DEGRADATIONS
 from ..errors import InputError, require_choice
-from ..events import Array, Events, Image, TimedImage
 from ..files import require_outside
 from ..footage import Footage, ImageFiles, Picture
 from ..images import resize, to_grey
 from ..interpolate import Interpolator, require_upsample
 from ..seeds import derive_seed, random_stream
-from ..simulation.simulator import Simulator
+from ..simulation.engines import ENGINES
+from ..simulation.upstream import emulator_class
 from ..sources import SOURCES
 from ..sources.source import Source
 from ..sources.splits import own_splits
@@ -27,13 +26,7 @@ from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
 from .runner import Advance, build_store
 from .settings import MIXED_SIZE, ConvertSettings, RunOptions
-
-
-class Engine(Protocol):
-    event_count: int
-
-    def events(self, images: Iterable[TimedImage]) -> Events: ...
-    def counts(self, images: Iterable[TimedImage]) -> Array: ...
+from .sink import EventSink
 
 
 def convert(
@@ -53,18 +46,15 @@ def convert(
         splits = dataset.official_splits()
     else:
         splits = own_splits(dataset.footage, settings.test_people, dataset.query_camera)
-    assert settings.height and settings.width
-    shape = (settings.height, settings.width, settings.windows.channels)
+    if settings.engine == "v2e":
+        emulator_class()
+    shape = (*settings.size, settings.windows.channels)
     manifest = Manifest(label or source, *shape, settings.record(), splits=splits)
     tasks = [
         _FootageTask(tracklet, footage, _length(footage), settings)
         for tracklet, footage in dataset.footage.items()
     ]
     return build_store(Path(output), manifest, tasks, options or RunOptions())
-
-
-def make_engine(height: int, width: int, settings: ConvertSettings, seed: int) -> Engine:
-    return Simulator(height, width, settings.sensor, seed)
 
 
 def _resolved(settings: ConvertSettings, dataset: Source) -> ConvertSettings:
@@ -117,28 +107,23 @@ class _FootageTask:
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
         settings, key, digest = self.settings, self.tracklet.key, hashlib.sha256()
-        assert settings.height and settings.width and settings.fps and settings.upsample
-        size = (settings.height, settings.width)
-        engine = make_engine(*size, settings, derive_seed(settings.seed, key, "sensor"))
-        interpolator = Interpolator(settings.upsample)
+        seed = derive_seed(settings.seed, key, "sensor")
+        engine = ENGINES[settings.engine](*settings.size, settings.sensor, seed)
+        interpolator = Interpolator(settings.upsample or 1)
         windows = settings.windows
         needs_events = settings.keep_events or not windows.per_image or windows.voxel_bins
-        writer, framer = shard.begin(self.tracklet, 0), Framer(*size, windows, 0)
+        sink = EventSink(shard, self.tracklet, settings, 0)
 
-        pictures = self.footage.play(settings.fps, digest)
-        for t_us, grey, rgb in _prepared(pictures, size, settings, key):
-            writer.add_image(t_us, rgb if settings.keep_rgb else None)
+        pictures = self.footage.play(settings.fps or 1, digest)
+        for t_us, grey, rgb in _prepared(pictures, settings.size, settings, key):
+            sink.writer.add_image(t_us, rgb if settings.keep_rgb else None)
             steps = interpolator.steps(t_us, grey)
             if needs_events:
-                events = engine.events(steps)
-                if settings.keep_events:
-                    writer.add_events(events)
-                writer.add_frames(framer.push(events, t_us))
+                sink.push(engine.events(steps), t_us)
             else:
                 frame = engine.counts(steps)
-                writer.add_frames([(frame[None], [t_us])] if t_us else [])
-        writer.add_frames(framer.finish())
-        shard.end(self.tracklet, engine.event_count, digest.hexdigest())
+                sink.writer.add_frames([(frame[None], [t_us])] if t_us else [])
+        sink.close(digest.hexdigest(), engine.event_count)
         advance(self.work)
 
 

@@ -1,4 +1,4 @@
-"""Running independent jobs: in this process, or on this machine's cores."""
+"""Running independent jobs: in this process, on this machine's cores, or on a cluster."""
 
 import multiprocessing
 import os
@@ -14,6 +14,7 @@ from typing import TypeVar
 
 import cv2
 
+from .cluster import on_ray
 from .settings import RunOptions
 
 Result = TypeVar("Result")
@@ -35,7 +36,10 @@ def running(
     """Yield the jobs' results as they come. Leaving the block leaves no process behind."""
     workers = worker_count(options, len(jobs))
     with _one_opencv_thread():
-        if workers <= 1:
+        if options.ray:
+            with on_ray(jobs, options.ray, options.workers) as results:
+                yield results
+        elif workers <= 1:
             yield (job() for job in jobs)
         else:
             with _pool(workers) as pool:

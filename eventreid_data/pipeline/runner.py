@@ -49,7 +49,9 @@ def build_store(
     (path / schema.SHARDS).mkdir(parents=True, exist_ok=True)
     with sole_writer(path):
         _remove_partial_files(path)
-        if (path / schema.MANIFEST).exists() and not options.overwrite:
+        # With no shard finished there is nothing to mix, so mended settings need no --overwrite.
+        begun = (path / schema.MANIFEST).exists() and any((path / schema.SHARDS).glob("*.h5"))
+        if begun and not options.overwrite:
             groups = _resumed_plan(path, manifest, tasks)
         else:
             groups = _new_plan(path, manifest, tasks)
@@ -69,15 +71,19 @@ def build_store(
 def _run(jobs: list["_ShardJob"], options: RunOptions) -> None:
     total = sum(job.work for job in jobs)
     if worker_count(options, len(jobs)) == 1 and not options.ray:
-        with progress_bar("Frames", total, shown=options.progress) as advance:
-            with running([partial(job, advance) for job in jobs], options) as results:
-                list(results)
+        with (
+            progress_bar("Frames", total, shown=options.progress) as advance,
+            running([partial(job, advance) for job in jobs], options) as results,
+        ):
+            list(results)
         return
     # The workers start first: a process should not fork once the bar's thread is running.
-    with running(jobs, options) as results:
-        with progress_bar("Frames", total, shown=options.progress) as advance:
-            for work in results:
-                advance(work)
+    with (
+        running(jobs, options) as results,
+        progress_bar("Frames", total, shown=options.progress) as advance,
+    ):
+        for work in results:
+            advance(work)
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,8 @@ class _ShardJob:
         return sum(task.work for task in self.tasks)
 
     def __call__(self, advance: Advance = lambda work: None) -> int:
+        if not (self.store / schema.MANIFEST).exists():
+            raise InputError(f"{self.store}: not seen by every worker; use a shared file system")
         if self._is_finished():
             advance(self.work)
             return self.work
@@ -121,7 +129,7 @@ class _ShardJob:
                 for key, fingerprint in task.fingerprints().items():
                     if fingerprint != recorded[key]:
                         raise InputError(
-                            f"{self.store}: the source of {key} has changed since it was converted; "
+                            f"{self.store}: the source of {key} has changed since its conversion; "
                             f"delete {schema.shard_path(Path(), self.shard)} to redo that part, "
                             "or pass --overwrite to redo all"
                         )

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from ..arrays import Upsample, require_size
 from ..errors import InputError, require_choice, require_range
-from ..events import Upsample, require_size
 from ..simulation.sensor import Sensor
 from ..tracklets import Id
 from ..windows import Windows
@@ -33,8 +33,38 @@ class StoreSettings:
         if self.height is not None and self.width is not None:
             require_size(self.height, self.width)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """Once it has been resolved."""
+        assert self.height
+        assert self.width
+        return self.height, self.width
+
     def record(self) -> dict[str, Any]:
         return asdict(self)
+
+
+@dataclass(frozen=True)
+class CropSettings(StoreSettings):
+    pad: float = 0.0
+    """Added on each side of a box, as a fraction of its size."""
+    max_gap_ms: float = 1000.0
+    """A longer stretch without boxes splits a track; a shorter one is interpolated."""
+    min_ms: float = 0.0
+    """Shorter tracklets are dropped."""
+    trim: bool = False
+    """Drop boxes outside the recording's time span, and do not suspect their clock."""
+    hot_pixels: bool = False
+    denoise_ms: float | None = None
+    """Drop events that no neighbouring pixel has fired within this time before."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range("pad", self.pad, 0, 10)
+        require_range("max_gap_ms", self.max_gap_ms, 0)
+        require_range("min_ms", self.min_ms, 0)
+        if self.denoise_ms is not None:
+            require_range("denoise_ms", self.denoise_ms, 0.001, 10**6)
 
 
 @dataclass(frozen=True)

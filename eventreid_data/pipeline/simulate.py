@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..arrays import Array, Events, TimedImage, Upsample
 from ..errors import InputError, require_range
-from ..events import Array, Events, TimedImage, Upsample
 from ..simulation.sensor import Sensor
 from ..simulation.simulator import Simulator
 from .settings import MAX_FPS, MIN_FPS

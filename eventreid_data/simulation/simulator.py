@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array, Events, Image, TimedImage, require_size
 from ..errors import InputError
-from ..events import EVENT, Array, Events, Image, TimedImage, require_size
+from ..events import EVENT
 from ..seeds import derive_seed, random_stream
 from . import pixels
 from .sensor import MIN_THRESHOLD, Sensor

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from . import folder, ilids, mars, prid
+from . import duke, folder, ilids, lsvid, mars, prid
 from .source import Source
 
 SOURCES: dict[str, Callable[[Path], Source]] = {
     "mars": mars.read,
     "prid": prid.read,
     "ilids": ilids.read,
+    "duke": duke.read,
+    "lsvid": lsvid.read,
     "folder": folder.read,
 }

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..arrays import Array
 from ..errors import InputError
-from ..events import Array
 from ..footage import Footage
 from ..listing import find, list_folder
 from ..tracklets import Id, Split, Tracklet

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import h5py
 import numpy as np
 
-from ..events import EVENT, Events
+from ..arrays import Events
+from ..events import EVENT
 from . import schema
 from .chunks import Appender, read_chunks
 

@@ -12,8 +12,9 @@ import h5py
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..arrays import Array, Events
 from ..errors import InputError
-from ..events import Array, Events, join_events
+from ..events import join_events
 from ..tracklets import Split
 from . import schema
 from .chunks import read_chunks

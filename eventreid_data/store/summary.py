@@ -53,6 +53,8 @@ def summary_text(store: Store) -> str:
         "events": f"{facts['events']:,}",
         "holds": ", ".join(kept),
     }
+    if windows.per_image and "fps" not in settings:
+        rows["frames"] = rows["frames"].replace("image interval", "chunk")
     if splits := facts["splits"]:
         kind = "official" if all(split["official"] for split in splits) else "unofficial"
         sizes = "{train:,} train, {query:,} query, {gallery:,} gallery".format(**splits[0])
@@ -61,6 +63,7 @@ def summary_text(store: Store) -> str:
         if settings.get(name):
             rows[name] = _spelled(settings[name])
     shown = {"windows", "sensor", "degradations", "height", "width", "keep_events", "keep_rgb"}
+    shown |= {"recordings"} if len(settings.get("recordings", ())) > 1 else set()
     rows["settings"] = _spelled({name: settings[name] for name in settings if name not in shown})
     if facts["empty_tracklets"]:
         rows["empty"] = f"{facts['empty_tracklets']:,} tracklets are too short to give a frame"

@@ -7,8 +7,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from ..arrays import Array, Events, Image
 from ..errors import InputError
-from ..events import Array, Events, Image
 from ..files import checksum, written_atomically
 from ..tracklets import Tracklet
 from ..windows import MAX_FRAMES

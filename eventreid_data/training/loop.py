@@ -1,5 +1,6 @@
 """`train`: from a store to a finished run, resuming where an earlier call stopped."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -9,20 +10,21 @@ import torch
 from accelerate import Accelerator
 from torch import nn
 
-from .. import runs
-from ..datasets import ClipDataset, IdentitySampler
+from ..datasets import IdentitySampler
 from ..devices import loader_workers, make_accelerator
 from ..errors import InputError
 from ..files import require_outside, sole_writer
 from ..models import ReidModel
 from ..progress import progress_bar
-from ..runs import Run
 from ..seeds import derive_seed
 from ..store.reader import Store, open_store
-from . import prepare
+from . import prepare, runs
 from .memory import explained_out_of_memory, require_room
+from .runs import Run
 from .settings import TrainSettings
 from .trainer import Trainer
+
+_SAVE_SPACING = 25
 
 
 @dataclass(frozen=True)
@@ -132,10 +134,14 @@ def _run_epochs(
 
             folder = run.path / runs.TENSORBOARD
             board = held.enter_context(SummaryWriter(folder, purge_step=epochs.start + 1))
+        next_save = 0.0
         for epoch in epochs:
             run.history.append(trainer.epoch(epoch, advance))
             if board:
                 for name, value in run.history[-1].items():
                     board.add_scalar(f"train/{name}", value, epoch + 1)
                 board.flush()
-            keep()
+            # Where epochs are short, saving each would cost more than a crash could lose.
+            if (start := time.monotonic()) >= next_save or run.finished:
+                keep()
+                next_save = start + _SAVE_SPACING * (time.monotonic() - start)

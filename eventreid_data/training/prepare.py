@@ -6,15 +6,15 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from .. import runs
 from ..datasets import ClipDataset
 from ..datasets.transforms import AUGMENTATIONS, Compose
 from ..errors import InputError, require_choice
 from ..files import PARTIAL_PREFIX, write_text
 from ..models import model_settings
-from ..runs import Run, TrainingData
 from ..store.reader import Store
 from ..tracklets import id_order
+from . import runs
+from .runs import Run, TrainingData
 from .settings import TrainSettings
 
 _OWN_NAMES = (runs.CHECKPOINT, runs.SETTINGS, runs.METRICS, runs.TENSORBOARD)

@@ -12,9 +12,9 @@ from torch.utils.data import DataLoader
 from ..datasets import ClipDataset, IdentitySampler
 from ..errors import InputError
 from ..models import Output, ReidModel
-from ..runs import Run
 from ..seeds import derive_seed
 from . import losses
+from .runs import Run
 
 
 class Trainer:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
-from .errors import InputError
-from .listing import list_folder
-from .models import ReidModel, create_model
-from .models.checkpoints import load_checkpoint, save_checkpoint
-from .models.reid import ClipShape, wrap_encoder
-from .tracklets import Id
-from .training.settings import TrainSettings
+from ..errors import InputError
+from ..listing import list_folder
+from ..models import ReidModel, create_model
+from ..models.checkpoints import load_checkpoint, save_checkpoint
+from ..models.reid import ClipShape, wrap_encoder
+from ..tracklets import Id
+from .settings import TrainSettings
 
 CHECKPOINT = "checkpoint.safetensors"
 SETTINGS = "settings.json"

@@ -1,0 +1,1 @@
+"""Real event cameras: reading and writing their files, boxes, detection and cropping."""

@@ -1,0 +1,39 @@
+"""DukeMTMC-VideoReID: `{train,query,gallery}/0001/0003/0001_C6_F0099_X30823.jpg`."""
+
+import re
+from pathlib import Path
+
+from ..errors import InputError
+from ..footage import Footage, ImageFiles
+from ..listing import list_folder
+from ..tracklets import Split, Tracklet, parse_id
+from .source import Source, locate, require
+
+_FPS = 60
+_NAME = re.compile(r"-?\d+_?C(\d+)_?F(\d+)_?[XD](\d+)\.\w+", re.IGNORECASE)
+
+
+def read(root: Path) -> Source:
+    folder = locate(root, "gallery", "DukeMTMC-VideoReID")
+    parts = [_read_part(require(folder, part), part) for part in ("train", "query", "gallery")]
+    train, query, gallery = ([tracklet.key for tracklet in part] for part in parts)
+    footage = parts[0] | parts[1] | parts[2]
+    return Source(folder, footage, lambda: [Split(train, query, gallery)], fps=_FPS)
+
+
+def _read_part(folder: Path, part: str) -> dict[Tracklet, Footage]:
+    footage: dict[Tracklet, Footage] = {}
+    for person in list_folder(folder)[0]:
+        for name in list_folder(folder / person)[0]:
+            images = ImageFiles.in_folder(folder / person / name)
+            matches = [match for each in images.names if (match := _NAME.fullmatch(each))]
+            if not matches or len(matches) < len(images.names):
+                raise InputError(f"{images.path}: must hold images like 0001_C6_F0099_X30823.jpg")
+            # The last number is the frame of the source video, which was sampled unevenly.
+            matches.sort(key=lambda match: int(match[3]))
+            ticks = tuple(int(match[3]) - int(matches[0][3]) for match in matches)
+            if len(set(ticks)) < len(ticks):
+                raise InputError(f"{images.path}: two images claim one frame of the source video")
+            tracklet = Tracklet(f"{part}/{person}/{name}", parse_id(person), int(matches[0][1]))
+            footage[tracklet] = ImageFiles(images.path, tuple(m[0] for m in matches), ticks)
+    return footage

@@ -1,0 +1,75 @@
+"""LS-VID: a line of `list_seq_*.txt` gives a tracklet's path prefix, and tables the protocol."""
+
+import bisect
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from ..errors import InputError
+from ..footage import Footage, ImageFiles
+from ..listing import find, in_numeric_order
+from ..tables import read_rows
+from ..tracklets import Split, Tracklet, parse_id
+from .source import Source, locate, pick, read_mat, require
+
+
+def read(root: Path) -> Source:
+    folder = locate(root, "tracklet_train", "LS-VID")
+    lists = find(folder, "info/list_sequence") or require(folder, "list_sequence")
+    table_path = find(folder, "info/data/info_test.mat") or require(
+        folder, "test/data/info_test.mat"
+    )
+    train: dict[Tracklet, Footage] = {}
+    for prefix, person, images in _listed(folder, require(lists, "list_seq_train.txt")):
+        train[Tracklet(prefix, parse_id(person), _camera(images))] = images
+
+    listed = list(_listed(folder, test_list := require(lists, "list_seq_test.txt")))
+    table = read_mat(table_path, "info_test")
+    if table.shape != (len(listed), 4):
+        raise InputError(f"{test_list}: has {len(listed):,} tracklets, unlike {table_path}")
+    test: dict[Tracklet, Footage] = {
+        Tracklet(prefix, person, camera): images
+        for (prefix, _, images), (_, _, person, camera) in zip(listed, table.tolist(), strict=True)
+    }
+    # Each part numbers its people afresh, so training ones get names of their own.
+    train = {Tracklet(t.key, f"train-{t.person}", t.camera): each for t, each in train.items()}
+
+    def official_splits() -> list[Split[str]]:
+        gallery = [tracklet.key for tracklet in test]
+        query = pick(gallery, read_mat(table_path, "query"), table_path)
+        return [Split([tracklet.key for tracklet in train], query, gallery)]
+
+    return Source(folder, train | test, official_splits)
+
+
+def _listed(folder: Path, path: Path) -> Iterator[tuple[str, str, ImageFiles]]:
+    listing = cache(lambda place: sorted(ImageFiles.in_folder(place).names))
+    seen: set[str] = set()
+    for line, cells in read_rows(path):
+        prefix = cells[0].replace("\\", "/")
+        if "/" not in prefix and not seen:
+            continue  # a title or a header
+        if len(cells) != 2 or prefix in seen:
+            raise InputError(f"{path}, line {line}: must be a new path prefix and a person")
+        seen.add(prefix)
+        inner, _, start = prefix.rpartition("/")
+        names = listing(folder / inner)
+        first, last = (bisect.bisect(names, bound) for bound in (start, start + "\uffff"))
+        # The prefix `..._1` must not also take the images of tracklet `..._10`.
+        own = [n for n in names[first:last] if not (start[-1:] + n[len(start)]).isdigit()]
+        if not (own := own or names[first:last]):
+            raise InputError(f"{path}, line {line}: no image begins with {prefix}")
+        yield (
+            prefix.rstrip("/_"),
+            cells[1],
+            ImageFiles(folder / inner, tuple(in_numeric_order(own))),
+        )
+
+
+def _camera(images: ImageFiles) -> int:
+    """No table gives training cameras. Names are `person_day_camera_tracklet_frame.jpg`."""
+    numbers = re.findall(r"\d+", images.names[0])
+    if len(numbers) < 3:
+        raise InputError(f"{images.path / images.names[0]}: its name gives no camera")
+    return int(numbers[2])
