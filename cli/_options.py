@@ -40,7 +40,7 @@ def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> 
 
 
 def _upsample(ctx: click.Context, param: click.Parameter, text: str | None) -> int | str | None:
-    return text if text in (None, "auto") else POSITIVE.convert(text, param, ctx)
+    return text if text in (None, "auto") else POSITIVE(text, param, ctx)
 
 
 def _sensor_option(name: str, meaning: str) -> Callable[[Command], Command]:

@@ -9,9 +9,13 @@ import click
 _RANKS = ("1", "5", "10", "20")
 
 
+def is_first_rank() -> bool:
+    return os.environ.get("RANK", "0") == "0"
+
+
 def say(text: str) -> None:
     """Under `torchrun`, only the first rank speaks."""
-    if os.environ.get("RANK", "0") == "0":
+    if is_first_rank():
         click.echo(text)
 
 

@@ -1,5 +1,6 @@
 """A flag for each training setting."""
 
+from collections.abc import Callable
 from dataclasses import Field, fields
 from typing import Any
 
@@ -13,17 +14,14 @@ from . import _options as options
 def _flag(setting: "Field[Any]") -> Any:
     """Left out, a flag is None, and so does not override the recipe or the settings file."""
     name, facts = setting.name.replace("_", "-"), setting.metadata
-    default = (
-        f"{setting.default:.4g}" if facts["type"] is float and setting.default else setting.default
-    )
-    meaning = facts["help"] + ("" if setting.default is None else f"  [default: {default}]")
+    meaning = facts["help"]
     if facts["type"] is bool:
         return click.option(f"--{name}/--no-{name}", default=None, help=meaning, show_default=False)
     kind = click.Choice(facts["choices"]) if "choices" in facts else facts["type"]
     return click.option(f"--{name}", type=kind, help=meaning)
 
 
-def setting_flags(*left_out: str) -> Any:
+def setting_flags(*left_out: str) -> Callable[[options.Command], options.Command]:
     return options.group(
         *(_flag(each) for each in fields(TrainSettings) if each.name not in left_out)
     )
@@ -34,4 +32,4 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def split_or_all(ctx: click.Context, param: click.Parameter, text: str | None) -> int | str | None:
-    return text if text in (None, "all") else click.IntRange(min=0).convert(text, param, ctx)
+    return text if text in (None, "all") else click.IntRange(min=0)(text, param, ctx)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from . import _options as options
-from ._scores import print_scores
+from ._scores import is_first_rank, print_scores
 from ._training import split_or_all
 
 
@@ -12,21 +12,22 @@ from ._training import split_or_all
 @click.argument("run", type=options.PATH)
 @click.argument("store", type=options.PATH, required=False)
 @click.option("--split", metavar="K|all", callback=split_or_all, help="[default: the run's own]")
-@click.option("--ap", type=click.Choice(["step", "trapezoid"]), default="step", help="The AP rule.")
+@click.option("--protocol", "unit", type=click.Choice(["tracklets", "frames"]), default="tracklets")
+@click.option("--ap", type=click.Choice(["step", "trapezoid"]), help="[default: the protocol's]")
 @click.option("--gallery", type=click.Choice(["official", "no-queries"]), default="official")
+@click.option("--rerank", is_flag=True, help="Apply k-reciprocal re-ranking.")
+@click.option("--other-people", is_flag=True, help="Names shared with training mean others here.")
 @click.option(
-    "--other-people", is_flag=True, help="Names shared with the training store mean others."
+    "--report",
+    is_flag=False,
+    flag_value="",
+    metavar="[FILE]",
+    help="Write an HTML page, by default RUN/report.html.",
 )
+@options.overwrite
 @options.device
 @options.as_json
-def evaluate(
-    run: Path,
-    store: Path | None,
-    split: int | str | None,
-    device: str,
-    as_json: bool,
-    **values: Any,
-) -> None:
+def evaluate(run: Path, store: Path | None, report: str | None, **values: Any) -> None:
     """Score a run on its own store, or on another."""
     from eventreid_data.evaluation.embeddings import Embedder
     from eventreid_data.evaluation.protocols import (
@@ -35,10 +36,22 @@ def evaluate(
         planned_scores,
         summarise_splits,
     )
+    from eventreid_data.files import require_new
 
-    plan = planned_scores(run, store, split)
-    figures = [
-        evaluate(Embedder(path, device, progress=True), store, Protocol(number, **values)).figures()
-        for path, number in plan
+    split, device, as_json, overwrite = options.take(
+        values, "split", "device", "as_json", "overwrite"
+    ).values()
+    page = None if report is None else Path(report or run / "report.html")
+    if page:
+        require_new(page, overwrite)
+    results = [
+        evaluate(Embedder(path, device, progress=True), store, Protocol(number, **values))
+        for path, number in planned_scores(run, store, split)
     ]
-    print_scores(summarise_splits(figures) if len(plan) > 1 else figures[0], as_json)
+    figures = [each.figures() for each in results]
+    print_scores(summarise_splits(figures) if figures[1:] else figures[0], as_json)
+    if page and is_first_rank():
+        from eventreid_data.viz.report import write_report
+
+        write_report(results, page, overwrite)
+        click.echo(f"Report: {page}", err=as_json)

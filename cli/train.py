@@ -23,13 +23,13 @@ from ._training import given, setting_flags, split_or_all
 def train(store: Path, output: Path, file: Path | None, **values: Any) -> None:
     """Train a Re-ID network on a store.
 
-    Run the same command again to resume it. Defaults shown are those of S³CE-Net's recipe.
+    Run the same command again to resume it. A setting left out comes from the recipe.
     """
-    from eventreid_data.training.settings import TrainSettings
+    from eventreid_data.training.settings import TrainSettings, read_settings
 
     how = {name: values.pop(name) for name in ("device", "workers", "compile", "overwrite")}
     every_split = values["split"] == "all" and values.pop("split")
-    settings = TrainSettings.resolve(file, **given(values))
+    settings = TrainSettings(**(read_settings(file) if file else {}) | given(values))
 
     from eventreid_data.evaluation.embeddings import Embedder
     from eventreid_data.evaluation.protocols import evaluate, summarise_splits

@@ -88,7 +88,7 @@ class LineBlur:
         for image in images:
             if line is None or self.per_image:
                 line = line_kernel(self.length_px, random.uniform(0, math.pi))
-            blurred = np.asarray(cv2.filter2D(image, -1, line))
+            blurred = np.asarray(cv2.filter2D(image, -1, line), np.uint8)
             if self.stretch and blurred.max() > blurred.min():
                 cv2.normalize(blurred, blurred, 0, 255, cv2.NORM_MINMAX)
             yield blurred

@@ -38,5 +38,5 @@ def train_demo(store: Store, run: Path, epochs: int, progress: bool = False) -> 
     from .training.loop import TrainOptions, train
     from .training.settings import TrainSettings
 
-    settings = TrainSettings.resolve(recipe="tuned", clip_len=4, epochs=epochs)
+    settings = TrainSettings(recipe="tuned", epochs=epochs)
     return evaluate(train(store, run, settings, TrainOptions(progress=progress)))

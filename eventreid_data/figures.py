@@ -40,16 +40,17 @@ class Figure:
             for levels in ((10, 90), (160, 255), (5, 80))
         )
         shirt, pattern = (dark, light) if random.random() < 0.5 else (light, dark)
-        build = random.uniform(7, 14), random.uniform(0.82, 1)
-        looks = int(random.integers(5)), random.random() < 0.4, int(random.integers(3))
         return cls(
             shirt,
             pattern,
             trousers,
-            *build,
-            *looks,
-            random.random() < 0.4,
-            random.uniform(0.2, 0.5),
+            girth=random.uniform(7, 14),
+            stature=random.uniform(0.82, 1),
+            stripes=int(random.integers(5)),
+            upright_stripes=random.random() < 0.4,
+            bag=int(random.integers(3)),
+            hat=random.random() < 0.4,
+            stride=random.uniform(0.2, 0.5),
         )
 
     def draw(self, image: Image, x: float, lift: float, phase: float) -> None:
@@ -71,10 +72,10 @@ class Figure:
         for stripe in range(self.stripes):
             part = (stripe + 1) / (self.stripes + 1)
             across, up = (2 * part - 1) * half, 56 + 38 * part
-            ends = (
+            start, end = (
                 ((across, 58), (across, 92)) if self.upright_stripes else ((-half, up), (half, up))
             )
-            line(*ends, self.pattern, 2)
+            line(start, end, self.pattern, 2)
         for side in (-1, 1):
             line((side * half, 92), (side * (half + 2) - side * 20 * swing, 58), self.shirt, 4)
         if self.bag:

@@ -64,13 +64,17 @@ def require_outside(output: Path, source: Path) -> None:
         raise InputError(f"{output}: lies in {source}; keep the source and the output apart")
 
 
-@contextmanager
-def new_file(path: Path, overwrite: bool) -> Iterator[Path]:
-    """`written_atomically` for an output that the user named."""
+def require_new(path: Path, overwrite: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder; name a file")
     if path.exists() and not overwrite:
         raise InputError(f"{path}: already exists; pass --overwrite to replace it")
+
+
+@contextmanager
+def new_file(path: Path, overwrite: bool) -> Iterator[Path]:
+    """`written_atomically` for an output that the user named."""
+    require_new(path, overwrite)
     path.parent.mkdir(parents=True, exist_ok=True)
     with written_atomically(path) as partial:
         yield partial

@@ -66,9 +66,12 @@ def as_csv(rows: Rows) -> str:
     return text.getvalue()
 
 
-def as_markdown(rows: Rows) -> str:
+def as_markdown(rows: Rows, escape: bool = True) -> str:
+    """For a terminal, leave `escape` off, so that names can be copied."""
+
     def cell(value: object) -> str:
-        return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", " ".join(str(value).split()))
+        text = " ".join(str(value).split())
+        return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", text) if escape else text
 
     lines = [[cell(value) for value in row] for row in rows]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]

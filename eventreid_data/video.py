@@ -80,8 +80,10 @@ def read_video(path: Path) -> Iterator[tuple[int, VideoImage]]:
                 if frame.is_corrupt or packet.is_corrupt:
                     raise InputError(f"{path}: the video is damaged or cut at frame {count + 1}")
                 # Raw streams carry no times, and AVI stamps reordered frames out of order.
-                stamped = frame.time is not None and (first_s is None or frame.time > now_s)
-                now_s = frame.time if stamped else now_s + interval_s
+                if frame.time is not None and (first_s is None or frame.time > now_s):
+                    now_s = frame.time
+                else:
+                    now_s += interval_s
                 first_s = now_s if first_s is None else first_s
                 count += 1
                 yield round((now_s - first_s) * 1e6), VideoImage(frame)

@@ -1,5 +1,6 @@
 """Clips of event frames."""
 
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import ClassVar, TypedDict
 
@@ -11,6 +12,7 @@ from torch.utils.data import Dataset
 from ..errors import InputError, require_choice, require_range
 from ..seeds import derive_seed
 from ..store.reader import Store, open_store
+from ..tracklets import Id
 from . import sampling as choose
 from .subsets import Selection, Subset
 from .transforms import Transform, resize_counts
@@ -34,6 +36,8 @@ class ClipDataset(Dataset[Clip]):
     Sampling defaults to `"random"` for training and `"even"` otherwise. Random choices depend on
     the seed, the epoch and the index, never on workers. `IdentitySampler` varies them by itself;
     with any other sampler call `set_epoch` before each epoch.
+
+    With `frames`, each tracklet's clip is its one frame of those, repeated.
     """
 
     source: ClassVar[str | None] = None
@@ -47,11 +51,13 @@ class ClipDataset(Dataset[Clip]):
         clip_len: int = 8,
         *,
         sampling: str | None = None,
+        frames: Sequence[int] | None = None,
         modality: str = "event",
         transform: Transform | None = None,
         height: int | None = None,
         width: int | None = None,
         seed: int = 0,
+        without_people: Collection[Id] = (),
     ):
         self.store = open_store(store)
         if self.source not in (None, self.store.source):
@@ -62,18 +68,14 @@ class ClipDataset(Dataset[Clip]):
         require_range("clip_len", clip_len, 1)
         if modality != "event":
             self.store.require_rgb()
-        self.clip_len, self.modality, self.transform, self.seed = (
-            clip_len,
-            modality,
-            transform,
-            seed,
-        )
+        self.clip_len, self.modality = clip_len, modality
+        self.transform, self.seed = transform, seed
         self.height, self.width = height or self.store.height, width or self.store.width
         self.channels = self.store.channels * (modality != "rgb") + 3 * (modality != "event")
 
-        self._selection = Selection(self.store, subset, split)
+        self._selection = Selection(self.store, subset, split, without_people)
         self.tracklets = self._selection.tracklets
-        every = self.sampling == "all"
+        self._frames, every = frames, self.sampling == "all" and frames is None
         self._clips = [
             (place, start)
             for place, tracklet in enumerate(self.tracklets)
@@ -96,6 +98,8 @@ class ClipDataset(Dataset[Clip]):
         seed = derive_seed(self.seed, tracklet.key, start, draw)
         if not tracklet.frame_count:
             clip = torch.zeros(self.clip_len, self.channels, self.height, self.width)
+        elif self._frames is not None:
+            clip = self._read(tracklet.key, [self._frames[place]] * self.clip_len)
         else:
             clip = self._read(tracklet.key, self._indices(tracklet.frame_count, start, seed))
         if self.transform:

@@ -31,8 +31,7 @@ class IdentitySampler(Sampler[list[int]]):
             members[pid].append(index)
         if len(members) < people:
             raise InputError(
-                f"a batch takes {people} people, and there are {len(members)} to train on; "
-                "lower --people-per-batch"
+                f"a batch takes {people} people, and there are {len(members)} to train on"
             )
         self._members = list(members.values())
         self._people, self._clips, self._seed, self._epoch = people, clips, seed, 0

@@ -3,6 +3,7 @@
 torchvision's `v2` transforms work the same way and can stand beside these.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -71,6 +72,54 @@ class RandomErase:
 
 
 @dataclass(frozen=True)
+class RandomZoom:
+    """Scales, shears and moves the clip, as a detector's box would. Counts stay whole."""
+
+    def __call__(self, clip: Tensor) -> Tensor:
+        reach = torch.tensor([[0.2, 0.08, 0.12], [0.03, 0.12, 0.08]])
+        affine = torch.eye(2, 3) + reach * (2 * torch.rand(2, 3) - 1)
+        grid = F.affine_grid(affine[None], [1, 1, *clip.shape[-2:]], align_corners=False)
+        planes = clip.flatten(0, 1)[None]
+        return F.grid_sample(planes, grid, "nearest", align_corners=False).view_as(clip)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a clip's first channels hold. Any others are RGB."""
+
+    event_channels: int = 2
+    voxels: bool = False
+
+
+@dataclass(frozen=True)
+class RandomReverse:
+    """Plays the clip backwards, which turns ON into OFF."""
+
+    layout: Layout = Layout()
+    chance: float = 0.5
+
+    def __call__(self, clip: Tensor) -> Tensor:
+        if _uniform(0, 1) >= self.chance:
+            return clip
+        events, rgb = clip.flip(0).tensor_split([self.layout.event_channels], dim=1)
+        return torch.cat([-events.flip(1) if self.layout.voxels else events.flip(1), rgb], 1)
+
+
+@dataclass(frozen=True)
+class RandomGain:
+    """More or fewer events, by up to a factor of 1.65, as from another contrast threshold."""
+
+    layout: Layout = Layout()
+
+    def __call__(self, clip: Tensor) -> Tensor:
+        events, rgb = clip.tensor_split([self.layout.event_channels], dim=1)
+        events = events * math.exp(_uniform(-0.5, 0.5))
+        if not self.layout.voxels:
+            events = (events + torch.rand_like(events)).floor()
+        return torch.cat([events, rgb], 1)
+
+
+@dataclass(frozen=True)
 class Compose:
     transforms: list[Transform]
 
@@ -80,8 +129,11 @@ class Compose:
         return clip
 
 
-AUGMENTATIONS: dict[str, Transform] = {
-    "flip": RandomFlip(),
-    "shift": RandomShift(),
-    "erase": RandomErase(),
+AUGMENTATIONS: dict[str, Callable[[Layout], Transform]] = {
+    "flip": lambda _: RandomFlip(),
+    "shift": lambda _: RandomShift(),
+    "zoom": lambda _: RandomZoom(),
+    "erase": lambda _: RandomErase(),
+    "reverse": RandomReverse,
+    "gain": RandomGain,
 }

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import nn
 from torch.utils.data import DataLoader
 
+from ..accumulation import accumulate
 from ..arrays import Array
 from ..datasets import ClipDataset
+from ..datasets.sampling import clip_starts, consecutive
+from ..datasets.transforms import resize_counts
 from ..devices import loader_workers, make_accelerator
 from ..errors import InputError
+from ..models.streaming import Streamer
 from ..progress import progress_bar
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
@@ -35,7 +40,9 @@ class Embedder:
         self.model = self.run.model(module).to(self.device)
         self._progress = progress and self._accelerator.is_main_process
 
-    def clips(self, store: Store, tracklets: Sequence[StoredTracklet]) -> ClipDataset:
+    def clips(
+        self, store: Store, tracklets: Sequence[StoredTracklet], frames: Sequence[int] | None = None
+    ) -> ClipDataset:
         """Every consecutive clip of these tracklets, at the run's size."""
         settings = self.run.settings
         clips = ClipDataset(
@@ -43,6 +50,7 @@ class Embedder:
             tracklets,
             clip_len=settings.clip_len,
             sampling="all",
+            frames=frames,
             modality=settings.modality,
             height=settings.height,
             width=settings.width,
@@ -55,11 +63,14 @@ class Embedder:
         return clips
 
     def tracklets(
-        self, store: str | Path | Store, tracklets: Sequence[StoredTracklet] | None = None
+        self,
+        store: str | Path | Store,
+        tracklets: Sequence[StoredTracklet] | None = None,
+        frames: Sequence[int] | None = None,
     ) -> Array:
-        """`(N, D)`: each tracklet's mean over all its clips. Ranks share the batches."""
+        """`(N, D)`: each tracklet's mean over all its clips, or only its one of `frames`."""
         store = open_store(store)
-        clips = self.clips(store, store.tracklets if tracklets is None else tracklets)
+        clips = self.clips(store, store.tracklets if tracklets is None else tracklets, frames)
         size = max(1, _BATCH_PIXELS // (clips.clip_len * clips.height * clips.width))
         batches = [
             list(range(len(clips))[first : first + size]) for first in range(0, len(clips), size)
@@ -82,3 +93,23 @@ class Embedder:
         sums = self._accelerator.reduce(sums, "sum")
         means: Array = (sums[:, :-1] / sums[:, -1:]).float().cpu().numpy()
         return means
+
+    def frames(self, frames: Array) -> Array:
+        """`(D,)` from one person's `(T, C, H, W)` frames, of any size."""
+        settings, shape = self.run.settings, self.run.shape
+        if frames.ndim != 4 or frames.shape[1] != shape.channels or not len(frames):
+            raise InputError(f"frames must be (T, {shape.channels}, H, W), not {frames.shape}")
+        embeddings = []
+        for start in clip_starts(len(frames), settings.clip_len):
+            clip = frames[consecutive(len(frames), settings.clip_len, start)].astype(np.float32)
+            resized = resize_counts(torch.from_numpy(clip), shape.height, shape.width)
+            with torch.no_grad():
+                embeddings.append(self.model(resized[None].to(self.device)).embedding)
+        return torch.cat(embeddings).mean(0).cpu().numpy()
+
+    def events(self, events: Array, height: int, width: int) -> Array:
+        """`(D,)` from the events in one person's box, cut into frames as in training."""
+        return self.frames(accumulate(events, height, width, **self.run.data.windows))
+
+    def streamer(self) -> Streamer:
+        return Streamer(self.model, self.run.settings.clip_len)

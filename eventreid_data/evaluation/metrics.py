@@ -46,6 +46,13 @@ def cosine_distances(queries: ArrayLike, gallery: ArrayLike) -> Array:
     return np.subtract(1, distances, out=distances).round(9, out=distances).astype(np.float32)
 
 
+def require_distinct(distances: Array) -> None:
+    if distances.shape[1] > 2 and not np.ptp(distances):
+        raise InputError(
+            "all embeddings are equal, as when a spiking network is untrained or silent"
+        )
+
+
 def score(
     distances: ArrayLike,
     query_ids: ArrayLike,

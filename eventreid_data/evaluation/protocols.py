@@ -9,36 +9,25 @@ import numpy as np
 from torch import nn
 
 from ..arrays import Array
-from ..errors import InputError, require_choice
+from ..errors import InputError
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
 from ..training.runs import SPLIT_PREFIX, Run, load_run, split_runs
 from .embeddings import Embedder
-from .metrics import RANKS, Score, cosine_distances, score
+from .metrics import RANKS, Score, cosine_distances, require_distinct, score
+from .rerank import reranked_distances
+from .samples import Protocol, Sample, Trial, make_trial
 
-
-@dataclass(frozen=True)
-class Protocol:
-    split: int | None = None
-    """The run's own by default."""
-    ap: str = "step"
-    gallery: str = "official"
-    """`no-queries` takes the queries out of the gallery, as torchreid does on MARS."""
-    other_people: bool = False
-    """Vouches that a name shared with the run's training data means somebody else here."""
+__all__ = ["Evaluation", "Protocol", "evaluate", "planned_scores", "summarise_splits"]
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    run: Run
+    embedder: Embedder
     store: Store
-    split: int
-    description: str
-    official: bool
-    query: list[StoredTracklet]
-    gallery: list[StoredTracklet]
-    query_embeddings: Array
-    gallery_embeddings: Array
+    trial: Trial
+    embeddings: Array
+    """Of the queries, and then of the rest of the gallery."""
     distances: Array
     score: Score
 
@@ -50,13 +39,13 @@ class Evaluation:
             **{f"rank{k}": 100 * result.rank(k) for k in RANKS},
             **{f"map_{rule}": 100 * value for rule, value in result.maps.items()},
             "ap": result.ap,
-            "protocol": self.description,
-            "official": self.official,
-            "split": self.split,
+            "protocol": self.trial.description,
+            "official": self.trial.official,
+            "split": self.trial.split,
             "queries": result.queries,
             "unmatched_queries": result.unmatched_queries,
             "tied_queries": result.tied_queries,
-            "gallery": len(self.gallery),
+            "gallery": len(self.trial.gallery),
         }
 
 
@@ -69,34 +58,22 @@ def evaluate(
     """Score a finished run on the store that it was trained on, or on another."""
     embedder = run if isinstance(run, Embedder) else Embedder(run, module=module)
     run, protocol = embedder.run, protocol or Protocol()
-    require_choice("gallery", protocol.gallery, ("official", "no-queries"))
     store = open_store(store or run.data.store)
-    number = protocol.split
-    if number is None:
-        number = run.settings.split if store.split_count > 1 else 0
-    split = store.split(number)
-    query, gallery = split.query, split.gallery
-    if protocol.gallery == "no-queries":
-        queries = set(query)
-        gallery = [tracklet for tracklet in gallery if tracklet not in queries]
-    if not query or not gallery:
-        raise InputError(
-            f"{store.path}: split {number} leaves no {'gallery' if query else 'queries'}"
-        )
-    require_unseen(run, store, [*query, *gallery], protocol.other_people)
+    trial = make_trial(run, store, protocol)
+    place = {sample: row for row, sample in enumerate(dict.fromkeys(trial.query + trial.gallery))}
+    tracklets = [sample.tracklet for sample in place]
+    require_unseen(run, store, tracklets, protocol.other_people)
 
-    place = {tracklet: index for index, tracklet in enumerate(dict.fromkeys([*query, *gallery]))}
-    embeddings = embedder.tracklets(store, list(place))
-    vectors = [embeddings[[place[tracklet] for tracklet in part]] for part in (query, gallery)]
-    distances = cosine_distances(*vectors)
-    result = score(distances, *labels(query, gallery), protocol.ap)
-    official = split.official and gallery == split.gallery
-    description = f"{store.source}, {'official' if split.official else 'unofficial'} split {number}"
-    if gallery != split.gallery:
-        description += ", queries taken out of the gallery"
-    return Evaluation(
-        run, store, number, description, official, query, gallery, *vectors, distances, result
-    )
+    frames = [sample.frame for sample in place if sample.frame is not None]
+    embeddings = embedder.tracklets(store, tracklets, frames or None)
+    query, gallery = (np.array([place[s] for s in part]) for part in (trial.query, trial.gallery))
+    distances = cosine_distances(embeddings[query], embeddings[gallery])
+    if protocol.rerank:
+        require_distinct(distances)
+        distances = reranked_distances(embeddings, query)[:, gallery]
+    ap = protocol.ap or ("trapezoid" if protocol.unit == "frames" else "step")
+    result = score(distances, *labels(trial.query, trial.gallery), ap)
+    return Evaluation(embedder, store, trial, embeddings, distances, result)
 
 
 def planned_scores(
@@ -117,12 +94,13 @@ def planned_scores(
     return [(path, split)]
 
 
-def labels(
-    query: Sequence[StoredTracklet], gallery: Sequence[StoredTracklet]
-) -> tuple[Array, Array, Array, Array]:
+def labels(query: Sequence[Sample], gallery: Sequence[Sample]) -> tuple[Array, Array, Array, Array]:
     """People, then cameras, in the order that `score` takes them."""
     people, cameras = (
-        [np.array([str(getattr(each, name)) for each in part]) for part in (query, gallery)]
+        [
+            np.array([str(getattr(each.tracklet, name)) for each in part])
+            for part in (query, gallery)
+        ]
         for name in ("person", "camera")
     )
     return people[0], people[1], cameras[0], cameras[1]

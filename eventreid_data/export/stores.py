@@ -58,7 +58,7 @@ class _Exporter:
         yield path
 
     def text(self, number: int, tracklet: StoredTracklet) -> Iterator[Path]:
-        """The S³CE-Net supplement's layout. Tracklets of one person and camera follow each other."""
+        """The S³CE-Net supplement's layout, which joins the tracklets of a person and camera."""
         pid, camid = self.pids[tracklet.person], self.camids[tracklet.camera]
         place = self.folder / f"ID{pid:03d}" / f"cam_{camid}"
         events, edges_us = self.store.events(tracklet.key), self.store.edges_us(tracklet.key)

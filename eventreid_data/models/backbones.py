@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from .reid import ClipShape, ReidModel
+from .reid import ClipShape
 
 Pretrained = bool | str
 """True for a network's usual weights, or a file, or the name of a Hugging Face repository."""
@@ -43,12 +43,12 @@ class FrameMean(nn.Module):
     def forward(self, clips: Tensor) -> Tensor:
         frames = clips.flatten(0, 1).contiguous(memory_format=torch.channels_last)
         features: Tensor = self.network(frames)
-        return features.unflatten(0, clips.shape[:2]).mean(1)
+        return torch.unflatten(features, 0, clips.shape[:2]).mean(1)
 
 
-def timm_model(name: str, num_classes: int, shape: ClipShape, pretrained: Pretrained) -> ReidModel:
+def timm_model(name: str, shape: ClipShape, pretrained: Pretrained) -> tuple[nn.Module, int]:
     fixed_size = timm.models.get_pretrained_cfg_value(name, "fixed_input_size")
     options = {"img_size": (shape.height, shape.width)} if fixed_size else {}
     network = timm_network(name, shape.channels, pretrained, **options)
     dimension: Any = getattr(network, "head_hidden_size", network.num_features)
-    return ReidModel(FrameMean(network), dimension, num_classes)
+    return FrameMean(network), dimension

@@ -13,7 +13,7 @@ from .layers.sew import Neurons, SEWBlock
 from .layers.ssam import SSAM
 from .layers.stfs import spatial_samples, temporal_samples
 from .layers.timeline import Timeline
-from .reid import ClipShape, Output, ReidModel
+from .reid import ClipShape, Output
 
 _WIDTHS = (64, 128, 256, 512)
 _SSAM_STAGES = {"both": (2, 4), "shallow": (2,), "deep": (4,), "off": ()}
@@ -30,6 +30,7 @@ class S3CE(nn.Module):
     def __init__(self, shape: ClipShape, ssam: str, attention: str, stfs: str, neurons: Neurons):
         super().__init__()
         self.samplers = _STFS_BRANCHES[stfs]
+        self.causal = attention != "full" or ssam == "off"
         self.conv1 = nn.Conv2d(shape.channels, _WIDTHS[0], 7, 2, 3, bias=False)
         self.bn1 = neurons(_WIDTHS[0])
         self.maxpool = nn.MaxPool2d(3, 2, 1)
@@ -60,7 +61,7 @@ class S3CE(nn.Module):
                 spikes = block(spikes, timeline)
             if stage in self.ssam:
                 spikes = self.ssam[stage](spikes, timeline)
-        return spikes.unflatten(0, (timeline.steps, -1))
+        return torch.unflatten(spikes, 0, (timeline.steps, -1))
 
     def forward(self, clips: Tensor) -> Output:
         maps = self.feature_maps(clips, Timeline(clips.shape[1])).to(clips.dtype)
@@ -69,7 +70,6 @@ class S3CE(nn.Module):
 
 
 def s3ce(
-    num_classes: int,
     shape: ClipShape,
     pretrained: Pretrained,
     *,
@@ -78,7 +78,7 @@ def s3ce(
     stfs: str = "both",
     tau: float = 2.0,
     threshold: float = 1.0,
-) -> ReidModel:
+) -> tuple[nn.Module, int]:
     require_choice("ssam", ssam, _SSAM_STAGES)
     require_choice("attention", attention, ("causal", "literal", "full", "zero"))
     require_choice("stfs", stfs, _STFS_BRANCHES)
@@ -91,7 +91,7 @@ def s3ce(
     if pretrained:
         resnet = timm_network("resnet18", shape.channels, pretrained)
         encoder.load_state_dict(encoder.state_dict() | resnet.state_dict())
-    return ReidModel(encoder, _WIDTHS[-1], num_classes)
+    return encoder, _WIDTHS[-1]
 
 
 sew_resnet18 = partial(s3ce, ssam="off", stfs="off")

@@ -100,7 +100,7 @@ class ConvertSettings(StoreSettings):
         """The settings that made a store, from its `settings`."""
         from ..degrade import DEGRADATIONS
 
-        parts = {
+        parts: dict[str, Any] = {
             "windows": Windows(**record["windows"]),
             "sensor": Sensor(**record["sensor"]),
             "test_people": tuple(record["test_people"]),

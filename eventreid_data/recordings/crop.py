@@ -22,7 +22,7 @@ class Cropper:
         # One spare box per track keeps boxes and edges at the same places.
         self._boxes = np.concatenate([each.boxes[[*range(len(each.boxes)), 0]] for each in tracks])
         self._firsts = np.cumsum([0, *(len(track.edges_us) for track in tracks)])
-        self._room = np.empty((0, 0), EVENT)
+        self._room: Events = np.empty((0, 0), EVENT)
 
     def crop(self, events: Events) -> Iterator[tuple[int, Events]]:
         """For sorted events inside the sensor: each track in view, by position, and its events."""
@@ -113,7 +113,7 @@ def _lowest_bit(bits: np.uint64) -> int:
 
 @kernel
 def _place(event: np.void, mapping: Array, placed: np.void) -> None:
-    """Scale a point within the event's pixel, chosen by a hash, so that enlarging leaves no grid."""
+    """Scale a hashed point within the event's pixel, so that enlarging leaves no grid."""
     x, y, t_us = np.int64(event["x"]), np.int64(event["y"]), event["t"]
     bits = (t_us * 0x2545F4914F6CDD1D + (x << 16 | y)) * 0x5851F42D4C957F2D
     bits = (bits ^ (bits >> 29)) * 0x2545F4914F6CDD1D

@@ -175,7 +175,7 @@ def _read_sample(folder: Path) -> Dataset:
     passages: dict[Tracklet, ChunkFiles | RawStream] = {}
     parts = []
     for list_name in _LISTS:
-        path, keys = find(folder, list_name) or folder / list_name, []
+        path, keys = find(folder, list_name) or folder / list_name, list[str]()
         for line, cells in read_rows(path):
             relative = cells[0].replace("\\", "/")
             if not keys and not relative.lower().endswith(".txt"):

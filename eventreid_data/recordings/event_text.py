@@ -55,7 +55,7 @@ class EventText:
         if b"\0" in head:
             raise InputError(f"{path}: not UTF-8 text; save it again as UTF-8")
         lines = head[self._start :].splitlines(keepends=True)
-        first, names = b"", []
+        first, names = b"", list[str]()
         for line in lines:
             text = line.decode(errors="replace").lower().strip()
             if not self._take_size(text) and re.match(r'["\s]*[-+.]?\d[^a-df-z]', text):

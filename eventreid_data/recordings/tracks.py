@@ -54,8 +54,8 @@ def make_tracks(
             raise InputError(f"{file.path}: frame {frames[-1]:,} lies beyond any clock")
         for first, last in _unbroken(frames, max_gap_us / clock.period_us):
             known = frames[first:last]
-            span_us = clock.times_us(known[[0, -1]]).tolist()
-            require_few_frames(known[-1] - known[0], *span_us, owner=file.path)
+            start_us, end_us = clock.times_us(known[[0, -1]]).tolist()
+            require_few_frames(known[-1] - known[0], start_us, end_us, file.path)
             every = np.arange(known[0], known[-1] + 2)
             filled = np.stack([np.interp(every[:-1], known, c) for c in corners[first:last].T], 1)
             track = Track(track_id, clock.times_us(every), _whole_pixels(filled, pad))

@@ -146,7 +146,7 @@ def _mismatched_pixels(size: int, sensor: Sensor, random: np.random.Generator) -
     places = random.bit_generator.random_raw(size).view(np.uint16).reshape(4, size)
 
     def normal(stream: int, deviation: float) -> Array:
-        return _normal_table(size).take(places[stream]) * np.float32(deviation)
+        return np.asarray(_normal_table(size).take(places[stream]) * np.float32(deviation))
 
     on, off = state[pixels.ON_THRESHOLD], state[pixels.OFF_THRESHOLD]
     np.maximum(normal(0, sensor.sigma_thres) + sensor.pos_thres, MIN_THRESHOLD, out=on)

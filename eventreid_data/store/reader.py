@@ -1,5 +1,7 @@
 """Reading a store."""
 
+import hashlib
+import json
 import os
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -70,6 +72,14 @@ class Store:
     def has_rgb(self) -> bool:
         return bool(self.settings.get("keep_rgb"))
 
+    def digest(self) -> str:
+        """Equal for stores of the same settings, footage and splits, wherever they lie."""
+        tracklets = [
+            (each.key, each.person, each.camera, each.fingerprint) for each in self.tracklets
+        ]
+        contents = json.dumps([self.settings, tracklets, self.manifest.splits], default=vars)
+        return hashlib.sha256(contents.encode()).hexdigest()
+
     def require_events(self) -> None:
         if not self.has_events:
             raise InputError(f"{self.path}: holds no events; convert with --keep-events")
@@ -135,7 +145,7 @@ class Store:
         """For each frame, the image that was showing at the middle of its window."""
         edges = self.edges_us(key)
         middles = (edges[:-1] + edges[1:]) // 2
-        return np.maximum(np.searchsorted(self.image_times_us(key), middles, "right") - 1, 0)
+        return np.asarray(self.image_times_us(key).searchsorted(middles, "right") - 1).clip(0)
 
     def _small_array(self, key: str, name: str) -> Array:
         with self._reading(self.tracklet(key)) as (file, group):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -14,7 +15,7 @@ from ..datasets import IdentitySampler
 from ..devices import loader_workers, make_accelerator
 from ..errors import InputError
 from ..files import require_outside, sole_writer
-from ..models import ReidModel
+from ..models import OWN_MODEL, ReidModel, model_settings
 from ..progress import progress_bar
 from ..seeds import derive_seed
 from ..store.reader import Store, open_store
@@ -49,13 +50,15 @@ def train(
     store, output = open_store(store), Path(output)
     settings, options = settings or TrainSettings(), options or TrainOptions()
     if module is not None:
-        settings = replace(settings, model=runs.OWN_MODEL)
+        unset: dict[str, Any] = dict.fromkeys(
+            settings.of_model().keys() - model_settings(OWN_MODEL, {})
+        )
+        settings = replace(settings, model=OWN_MODEL, **unset)
     require_outside(output, store.path)
     clips = prepare.training_clips(store, settings)
-    sampler = IdentitySampler(
-        clips.pids, settings.people_per_batch, settings.clips_per_person, settings.seed
-    )
     planned = prepare.planned_run(output, clips, settings)
+    people = planned.settings.people_per_batch
+    sampler = IdentitySampler(clips.pids, people, settings.clips_per_person, settings.seed)
     accelerator = make_accelerator(options.device, settings.precision)
     prepare.require_run_or_nothing(output)
 

@@ -19,12 +19,23 @@ def hard_triplet(vectors: Tensor, labels: Tensor, margin: float) -> Tensor:
     return F.relu(farthest - nearest + margin).mean()
 
 
-def weighted_triplet(vectors: Tensor, labels: Tensor) -> Tensor:
-    """AGW's loss: softmax weights in place of hard mining, and a soft margin."""
+def all_triplets(vectors: Tensor, labels: Tensor, margin: float) -> Tensor:
+    """The mean over every anchor, match and stranger."""
+    distances, same = _distances(vectors.float()), labels[:, None] == labels
+    matches = same & ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
+    triplets = matches[:, :, None] & ~same[:, None, :]
+    return F.relu(distances[..., :, None] - distances[..., None, :] + margin)[:, triplets].mean()
+
+
+def weighted_triplet(vectors: Tensor, labels: Tensor, margin: float) -> Tensor:
+    """AGW's loss: softmax weights in place of hard mining, and a softplus in place of `margin`."""
     distances, same = _distances(vectors.float()), labels[:, None] == labels
     far = (distances * distances.masked_fill(~same, -torch.inf).softmax(-1)).sum(-1)
     near = (distances * (-distances).masked_fill(same, -torch.inf).softmax(-1)).sum(-1)
     return F.softplus(far - near).mean()
+
+
+TRIPLETS = {"hard": hard_triplet, "all": all_triplets, "weighted": weighted_triplet}
 
 
 def identity_loss(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:

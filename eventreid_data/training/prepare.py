@@ -3,16 +3,19 @@
 import hashlib
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from ..datasets import ClipDataset
-from ..datasets.transforms import AUGMENTATIONS, Compose
+from ..datasets.transforms import AUGMENTATIONS, Compose, Layout
 from ..errors import InputError, require_choice
 from ..files import PARTIAL_PREFIX, write_text
 from ..models import model_settings
+from ..seeds import derive_seed
 from ..store.reader import Store
-from ..tracklets import id_order
+from ..tracklets import Id, id_order
+from ..windows import RECORDING_WINDOW_US, Windows
 from . import runs
 from .runs import Run, TrainingData
 from .settings import TrainSettings
@@ -24,30 +27,49 @@ def training_clips(store: Store, settings: TrainSettings) -> ClipDataset:
     names = [name.strip() for name in settings.augment.split(",") if name not in ("", "none")]
     for name in names:
         require_choice("augment", name, AUGMENTATIONS)
+    events = store.channels * (settings.modality != "rgb")
+    layout = Layout(events, voxels=bool(store.settings["windows"]["voxel_bins"]))
     return ClipDataset(
         store,
         "train",
         settings.split,
         settings.clip_len,
-        modality=settings.modality,
-        transform=Compose([AUGMENTATIONS[name] for name in names]),
+        modality="both" if settings.eventnet == "grey" else settings.modality,
+        transform=Compose([AUGMENTATIONS[name](layout) for name in names]),
         height=settings.height,
         width=settings.width,
         seed=settings.seed,
+        without_people=validation_people(store, settings),
     )
+
+
+def validation_people(store: Store, settings: TrainSettings) -> list[Id]:
+    """Held out of the training half. The choice depends only on their names."""
+    people = {tracklet.person for tracklet in store.split(settings.split).train}
+    drawn = sorted(people, key=lambda person: derive_seed(0, "validation", person))
+    return drawn[: settings.validation_people]
+
+
+def _windows(store: Store) -> dict[str, Any]:
+    windows, fps = Windows(**store.settings["windows"]), store.settings.get("fps")
+    interval_us = round(1e6 / fps) if fps else RECORDING_WINDOW_US
+    return asdict(replace(windows, window_us=interval_us) if windows.per_image else windows)
 
 
 def planned_run(path: Path, clips: ClipDataset, settings: TrainSettings) -> Run:
     """The run that these settings ask for, with every default filled in."""
-    own = settings.model == runs.OWN_MODEL
-    of_model = {} if own else model_settings(settings.model, settings.of_model())
-    settings = replace(settings, height=clips.height, width=clips.width, **of_model)
+    of_model = model_settings(settings.model, settings.of_model())
+    people = max(2, min(settings.people_per_batch, clips.num_people))
+    size = {"height": clips.height, "width": clips.width}
+    settings = replace(settings, people_per_batch=people, **of_model | size)
     store, tracklets = clips.store, clips.tracklets
     contents = [store.settings, [(each.key, each.person, each.fingerprint) for each in tracklets]]
     data = TrainingData(
         store=str(store.path.resolve()),
         source=store.source,
-        channels=clips.channels,
+        channels=store.channels if settings.eventnet == "grey" else clips.channels,
+        windows=_windows(store),
+        validation_people=validation_people(store, settings),
         people=sorted({tracklet.person for tracklet in tracklets}, key=id_order),
         fingerprints=sorted({tracklet.fingerprint for tracklet in tracklets}),
         digest=hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest(),
@@ -61,9 +83,9 @@ def require_run_or_nothing(path: Path) -> None:
         raise InputError(f"{path}: is a file, and a run is a folder")
     if runs.split_runs(path):
         raise InputError(f"{path}: holds the runs of --split all; choose another folder")
-    if path.exists() and not (path / runs.CHECKPOINT).exists():
-        if any((path / name).exists() for name in _OWN_NAMES):
-            raise InputError(f"{path}: holds files that a run would replace; choose another folder")
+    taken = any((path / name).exists() for name in _OWN_NAMES)
+    if taken and not (path / runs.CHECKPOINT).exists():
+        raise InputError(f"{path}: holds files that a run would replace; choose another folder")
 
 
 def resumed(planned: Run, overwrite: bool) -> Run:

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from torch import Tensor, nn
 
 from ..errors import InputError
 from ..listing import list_folder
-from ..models import ReidModel, create_model
+from ..models import OWN_MODEL, ReidModel, create_model
 from ..models.checkpoints import load_checkpoint, save_checkpoint
-from ..models.reid import ClipShape, wrap_encoder
+from ..models.reid import ClipShape, embedding_width
 from ..tracklets import Id
 from .settings import TrainSettings
 
@@ -18,7 +19,6 @@ SETTINGS = "settings.json"
 METRICS = "metrics.jsonl"
 TENSORBOARD = "tensorboard"
 SPLIT_PREFIX = "split-"
-OWN_MODEL = "custom"
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,10 @@ class TrainingData:
     store: str
     source: str
     channels: int
+    windows: dict[str, Any]
+    """The arguments of `accumulate` that cut raw events as the store's were cut."""
     people: list[Id]
+    validation_people: list[Id]
     fingerprints: list[str]
     digest: str
     """Of the store's settings and training tracklets; a run resumes only on the same."""
@@ -49,7 +52,8 @@ class Run:
 
     @property
     def shape(self) -> ClipShape:
-        assert self.settings.height and self.settings.width
+        assert self.settings.height
+        assert self.settings.width
         return ClipShape(self.data.channels, self.settings.height, self.settings.width)
 
     def new_model(
@@ -57,7 +61,8 @@ class Run:
     ) -> ReidModel:
         settings, shape, classes = self.settings, self.shape, len(self.data.people)
         if module is not None:
-            return wrap_encoder(module, classes, shape, settings.clip_len)
+            dimension = embedding_width(module, shape, settings.clip_len)
+            return ReidModel(module, dimension, classes, **settings.of_model())
         if settings.model == OWN_MODEL:
             raise InputError(f"{self.path}: was trained with your own module; pass it as `module`")
         return create_model(
@@ -80,8 +85,8 @@ class Run:
         return model.eval()
 
     def part(self, prefix: str) -> dict[str, Tensor]:
-        named = ((*name.split("/", 1), tensor) for name, tensor in self.tensors.items())
-        return {name: tensor for part, name, tensor in named if part == prefix}
+        named = ((name.partition("/"), tensor) for name, tensor in self.tensors.items())
+        return {name: tensor for (part, _, name), tensor in named if part == prefix}
 
     def save(self) -> None:
         record = {"settings": vars(self.settings), "data": vars(self.data), "history": self.history}

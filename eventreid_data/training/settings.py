@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import math
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -11,11 +12,46 @@ from typing import Any
 from ..errors import InputError, require_choice, require_range
 from ..text import read_text
 
+_FROM_RECIPE: Any = object()
+
+_CMTC_RECIPE = {
+    "height": 256,
+    "width": 128,
+    "people_per_batch": 8,
+    "epochs": 400,
+    "lr": 3e-4,
+    "lr_step": 50,
+    "lr_factor": 0.1,
+    "weight_decay": 5e-4,
+    "triplet": "weighted",
+    "ce_weight": 1.0,
+}
+_TUNED_RECIPE = {
+    "clip_len": 4,
+    "people_per_batch": 8,
+    "clips_per_person": 2,
+    "augment": "flip,zoom,erase,reverse,gain",
+    "epochs": 200,
+    "lr": 1e-3,
+    "schedule": "cosine",
+    "triplet": "hard",
+    "ce_weight": 1.0,
+    "neck": True,
+    "scaling": "rms",
+}
+_TUNED_NEURONS = {"threshold": 0.5}
+
+
+def _recipe(name: str, model: str) -> dict[str, Any]:
+    """What differs from the settings' own defaults, which are those of S³CE-Net's paper."""
+    if name == "tuned":
+        return _TUNED_RECIPE | (_TUNED_NEURONS if model in ("s3ce", "sew-resnet18") else {})
+    return _CMTC_RECIPE if model in ("cmtc", "agw") else {}
+
 
 def _setting(default: Any, meaning: str, kind: type | None = None, **facts: Any) -> Any:
-    return field(
-        default=default, metadata={"help": meaning, "type": kind or type(default), **facts}
-    )
+    facts |= {"default": default, "help": meaning, "type": kind or type(default)}
+    return field(default=_FROM_RECIPE, metadata=facts)
 
 
 def _model_setting(kind: type, meaning: str, **facts: Any) -> Any:
@@ -25,11 +61,14 @@ def _model_setting(kind: type, meaning: str, **facts: Any) -> Any:
 
 @dataclass(frozen=True)
 class TrainSettings:
-    """The defaults are S³CE-Net's recipe. Use `resolve` to get the recipe of any model."""
+    """Whatever is not given comes from the recipe."""
 
     model: str = _setting("s3ce", "s3ce, sew-resnet18, cmtc, agw, or a timm name like resnet18.")
-    recipe: str = _setting("paper", "The defaults of all other settings.", choices=("paper",))
+    recipe: str = _setting(
+        "paper", "All other defaults: tuned for s3ce, else its paper's.", choices=("paper", "tuned")
+    )
     split: int = _setting(0, "The store's split to train on.", low=0)
+    validation_people: int = _setting(0, "Hold these training people out, and score them.", low=0)
     seed: int = _setting(0, "Seeds the weights, batches and augmentation.")
     pretrained: bool = _setting(False, "Start from the backbone's ImageNet weights.")
     weights: str | None = _setting(None, "Start from this backbone file or hub repository.", str)
@@ -39,19 +78,26 @@ class TrainSettings:
     clip_len: int = _setting(8, "Frames per clip.", low=1)
     people_per_batch: int = _setting(4, "P of the P×K batch, over all devices.", low=2)
     clips_per_person: int = _setting(4, "K of the P×K batch.", low=2)
-    augment: str = _setting("flip,shift", "Any of flip, shift and erase with commas, or none.")
+    augment: str = _setting("flip,shift", "Of flip,shift,zoom,erase,reverse,gain; or none.")
     epochs: int = _setting(100, "With 0, the untrained network is saved.", low=0)
     lr: float = _setting(3.5e-4, "Adam's learning rate.", low=0)
+    schedule: str = _setting("step", "Drops, or warm-up and decay.", choices=("step", "cosine"))
     lr_step: int = _setting(30, "Epochs between drops of the rate.", low=1)
     lr_factor: float = _setting(1 / 3, "What each drop multiplies the rate by.", low=0)
     weight_decay: float = _setting(0.0, "Adam's L2 penalty.", low=0)
-    triplet: str = _setting("hard", "How pairs are mined.", choices=("hard", "weighted"))
-    margin: float = _setting(0.3, "Margin of the hard triplet loss.", low=0)
+    triplet: str = _setting("hard", "How pairs are mined.", choices=("hard", "all", "weighted"))
+    margin: float = _setting(0.3, "Margin of the triplet loss.", low=0)
     triplet_weight: float = _setting(1.0, "Weight of the triplet loss.", low=0)
     ce_weight: float = _setting(0.1, "Weight of the cross-entropy loss.", low=0)
     label_smoothing: float = _setting(0.1, "Of the cross-entropy loss.", low=0, high=1)
+    perceptual_weight: float = _setting(1.0, "cmtc: weight of the loss on VGG's features.", low=0)
+    vgg_weights: str | None = _setting(None, "cmtc: a file of VGG-16 weights, not the hub's.", str)
     precision: str = _setting("no", "Mixed precision.", choices=("no", "bf16", "fp16"))
 
+    scaling: str | None = _model_setting(
+        str, "log(1 + count), or that at one strength per frame.", choices=("log", "rms")
+    )
+    neck: bool | None = _model_setting(bool, "Batch normalisation of the embedding.")
     ssam: str | None = _model_setting(
         str, "s3ce: the stages with attention.", choices=("both", "shallow", "deep", "off")
     )
@@ -63,11 +109,28 @@ class TrainSettings:
     )
     tau: float | None = _model_setting(float, "s3ce: the neurons' time constant, in frames.")
     threshold: float | None = _model_setting(float, "s3ce: the neurons' firing threshold.")
+    backbone: str | None = _model_setting(
+        str, "cmtc, agw: the encoder.", choices=("resnet50", "resnet18")
+    )
+    eventnet: str | None = _model_setting(
+        str, "cmtc: what EventNet learns to draw.", choices=("events", "grey", "off")
+    )
+    mc: bool | None = _model_setting(bool, "cmtc: modality collaboration.")
+    tc: bool | None = _model_setting(bool, "cmtc: temporal collaboration.")
 
     def __post_init__(self) -> None:
+        model = "s3ce" if self.model is _FROM_RECIPE else self.model
+        usual = "tuned" if model == "s3ce" else "paper"
+        name = usual if self.recipe is _FROM_RECIPE else self.recipe
+        recipe = _recipe(name, model) | {"recipe": name}
+        if (self.height is _FROM_RECIPE) != (self.width is _FROM_RECIPE):
+            raise InputError("give both height and width, or neither")
         for setting in fields(self):
             value, facts = getattr(self, setting.name), setting.metadata
-            if value is None and setting.default is None:
+            if value is _FROM_RECIPE:
+                value = recipe.get(setting.name, facts["default"])
+            object.__setattr__(self, setting.name, value)
+            if value is None and facts["default"] is None:
                 continue
             value = _typed(setting.name, value, facts["type"])
             if "choices" in facts:
@@ -75,21 +138,19 @@ class TrainSettings:
             if "low" in facts:
                 require_range(setting.name, value, facts["low"], facts.get("high", float("inf")))
             object.__setattr__(self, setting.name, value)
-        if (self.height is None) != (self.width is None):
-            raise InputError("give both height and width, or neither")
+        if self.eventnet == "grey" and self.modality != "event":
+            raise InputError("--eventnet grey learns from RGB, and takes only events as input")
 
-    @classmethod
-    def resolve(cls, file: Path | None = None, **given: Any) -> "TrainSettings":
-        """The model's recipe, then the TOML or JSON `file`, then whatever is given here."""
-        chosen = (read_settings(file) if file else {}) | given
-        return cls(**_PAPER_RECIPES.get(chosen.get("model", cls.model), {}) | chosen)
+    def learning_rate(self, epoch: float) -> float:
+        """The cosine schedule warms up over the first tenth of the run."""
+        if self.schedule == "step":
+            return self.lr * self.lr_factor ** int(epoch // self.lr_step)
+        done = epoch / self.epochs
+        return self.lr * min(10 * done, (1 + math.cos(math.pi * done)) / 2)
 
     def of_model(self) -> dict[str, Any]:
         names = (each.name for each in fields(self) if each.metadata.get("of_model"))
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
-
-
-_PAPER_RECIPES: dict[str, dict[str, Any]] = {}
 
 
 def _typed(name: str, value: Any, kind: type) -> Any:
@@ -110,7 +171,7 @@ def read_settings(path: Path) -> dict[str, Any]:
     text = read_text(path)
     known = [each.name for each in fields(TrainSettings)]
     try:
-        settings = {}
+        settings: dict[str, Any] = {}
         for spelled, value in dict(_PARSERS[path.suffix.lower()](text)).items():
             name = spelled.strip().lower().replace("-", "_")
             if name not in known:
@@ -119,7 +180,7 @@ def read_settings(path: Path) -> dict[str, Any]:
             if name in settings:
                 raise InputError(f"{name} is given twice")
             settings[name] = value
-        TrainSettings(**{"height": 1, "width": 1} | settings)
+        TrainSettings(**dict[str, Any](height=1, width=1) | settings)
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from error
     return settings

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..models import Output, ReidModel
 from ..seeds import derive_seed
 from . import losses
+from .reconstruction import ReconstructionLoss, grey_of
 from .runs import Run
 
 
@@ -32,6 +33,13 @@ class Trainer:
         self._settings, self._accelerator = run.settings, accelerator
         self._clips, self._sampler, self._workers = clips, sampler, workers
         self._bare = model.to(accelerator.device).train()
+        self._channels, self._reconstruction = run.data.channels, None
+        if run.settings.eventnet in ("events", "grey") and not run.finished:
+            self._reconstruction = ReconstructionLoss(
+                1 if run.settings.eventnet == "grey" else self._channels,
+                run.settings.perceptual_weight,
+                run.settings.vgg_weights,
+            ).to(accelerator.device)
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         adam = torch.optim.Adam(trained, run.settings.lr, weight_decay=run.settings.weight_decay)
         state: dict[int, dict[str, Tensor]] = defaultdict(dict)
@@ -57,9 +65,6 @@ class Trainer:
     def epoch(self, number: int, advance: Callable[[int], None]) -> dict[str, float]:
         """Train epoch `number`, counted from 0, and return its means."""
         settings, accelerator = self._settings, self._accelerator
-        rate = settings.lr * settings.lr_factor ** (number // settings.lr_step)
-        for group in self._adam.param_groups:
-            group["lr"] = rate
         self._sampler.set_epoch(number)
         rank, ranks = accelerator.process_index, accelerator.num_processes
         loader = DataLoader(
@@ -74,7 +79,10 @@ class Trainer:
         totals: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=accelerator.device))
         start = waiting_since = time.perf_counter()
         loading_s = 0.0
-        for batch in loader:
+        for step, batch in enumerate(loader):
+            rate = settings.learning_rate(number + (step + 0.5) / len(loader))
+            for group in self._adam.param_groups:
+                group["lr"] = rate
             loading_s += time.perf_counter() - waiting_since
             clips, labels = (
                 batch[name].to(accelerator.device, non_blocking=True) for name in ("img", "pid")
@@ -94,12 +102,10 @@ class Trainer:
 
     def _step(self, clips: Tensor, labels: Tensor) -> dict[str, Tensor]:
         settings = self._settings
-        output: Output = self._model(clips)
+        output: Output = self._model(clips[:, :, : self._channels])
         everyone = self._accelerator.gather(labels)
         triplets = [
-            losses.hard_triplet(vectors, everyone, settings.margin)
-            if settings.triplet == "hard"
-            else losses.weighted_triplet(vectors, everyone)
+            losses.TRIPLETS[settings.triplet](vectors, everyone, settings.margin)
             for vectors in map(self._from_all_ranks, output.branches)
         ]
         entropies = [
@@ -112,9 +118,16 @@ class Trainer:
         loss = (
             settings.triplet_weight * parts["triplet"] + settings.ce_weight * parts["cross_entropy"]
         )
-        if output.extra_loss is not None:
-            parts["extra"] = output.extra_loss
-            loss = loss + output.extra_loss
+        if self._reconstruction:
+            frames = clips.flatten(0, 1)
+            targets = (
+                grey_of(frames[:, -3:])
+                if settings.eventnet == "grey"
+                else self._bare.scaled(frames)
+            )
+            with self._accelerator.autocast():
+                reconstruction = self._reconstruction(output.auxiliaries, targets)
+            parts, loss = parts | reconstruction, loss + sum(reconstruction.values())
         self._accelerator.backward(loss)
         self._adam.step()
         self._adam.zero_grad()
@@ -122,7 +135,7 @@ class Trainer:
         return {"loss": loss, **parts, "accuracy": accuracy}
 
     def _from_all_ranks(self, vectors: Tensor) -> Tensor:
-        """Mine over the whole batch. Ranks average their gradients, so ours is scaled to undo it."""
+        """Mine over the whole batch. Ranks average their gradients, so we scale ours up."""
         rank, ranks = self._accelerator.process_index, self._accelerator.num_processes
         if ranks == 1:
             return vectors

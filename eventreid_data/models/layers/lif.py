@@ -128,7 +128,7 @@ class NormLIF(nn.BatchNorm2d):
                 self.threshold,
             )
             return spikes
-        fired: Tensor = _NormaliseAndFire.apply(  # type: ignore[no-untyped-call]
+        fired: Tensor = _NormaliseAndFire.apply(
             inputs,
             self.weight,
             self.bias,

@@ -50,10 +50,10 @@ class SSAM(nn.Module):
         fired = self.qkv_neurons(self.qkv(spikes), timeline)
         tokens = fired.permute(0, 2, 3, 1).flatten(1, 2).unflatten(0, (timeline.steps, -1))
         if timeline.memory is not None:
-            earlier = timeline.memory.get(self, tokens[:0])
-            tokens = torch.cat([earlier[max(0, len(earlier) - timeline.history) :], tokens])
+            tokens = torch.cat([timeline.memory.get(self, tokens[:0]), tokens])
             timeline.memory[self] = tokens
-        fused = self.attend(*tokens.chunk(3, dim=-1), first=len(tokens) - timeline.steps)
+        query, key, value = tokens.chunk(3, dim=-1)
+        fused = self.attend(query, key, value, len(tokens) - timeline.steps)
         maps = fused.flatten(0, 1).unflatten(1, self.size).permute(0, 3, 1, 2)
         attended: Tensor = self.output_neurons(maps, timeline)
         return spikes + attended
@@ -61,8 +61,8 @@ class SSAM(nn.Module):
     def attend(self, query: Tensor, key: Tensor, value: Tensor, first: int = 0) -> Tensor:
         """Eq. 4 and the sum of Eq. 5 for steps `first` onwards. All are `(T, B, N, D)`."""
         steps = len(query)
-        now = [each[first:] for each in (query, key, value)]
-        fused = F.scaled_dot_product_attention(*now, attn_mask=self.bias().to(query.dtype))
+        bias = self.bias().to(query.dtype)
+        fused = F.scaled_dot_product_attention(query[first:], key[first:], value[first:], bias)
         # One call takes all the pairs of frames that lie `lag` steps apart.
         for lag in range(1, steps):
             start = max(first, lag)

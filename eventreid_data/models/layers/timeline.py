@@ -13,5 +13,3 @@ class Timeline:
     steps: int
     memory: dict[nn.Module, Any] | None = None
     """When streaming, each layer reads its past from here and leaves its new state."""
-    history: int = 0
-    """When streaming, how many earlier frames attention may look back on."""

@@ -1,0 +1,121 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import TINY_TRAINING, random_events
+
+from eventreid_data import open_store
+from eventreid_data.datasets import EventReID
+
+FRAMES = 11
+
+
+def text_of(events, unit_us):
+    return "".join(f"{t / unit_us:.6f} {x} {y} {int(p)}\n" for x, y, t, p in events.tolist())
+
+
+def save_dataset(root, layout, unit_us=100.0, start_us=7_000_000_000, first_frame=1):
+    """Each person moves ten pixels a frame, with 1,000 events inside each box."""
+    for person in (1, 2, 3, 5):
+        for camera in (1, 3):
+            folder = root / f"{person:03d}/cam{camera:02d}"
+            (folder / "labels" if layout == "raw" else folder).mkdir(parents=True)
+            chunks = []
+            for frame in range(FRAMES):
+                seed, begin_us = 100 * person + 20 * camera + frame, start_us + 33_300 * frame
+                events = random_events(1000, 90, 40, 33_300, seed, begin_us)
+                events["x"] += 10 * frame
+                events[0]["t"] = begin_us
+                chunks.append(text_of(events, unit_us))
+                if layout == "raw":
+                    label = [[10 * frame, 0, 10 * frame + 40, 90], frame + first_frame]
+                    (folder / f"labels/{frame}.json").write_text(json.dumps(label))
+                elif layout == "chunks":
+                    (folder / f"{person:03d}_c{camera}_{frame + 1:03d}.txt").write_text(chunks[-1])
+            if layout != "chunks":
+                (folder / "events.txt").write_text("640 480\n" + "".join(chunks))
+    return root
+
+
+@pytest.mark.parametrize("layout", ["raw", "chunks"])
+@pytest.mark.parametrize("unit_us", [1.0, 100.0, 1e6])
+def test_the_unit_is_derived_and_no_event_is_lost(cli, tmp_path, layout, unit_us):
+    cli(
+        "convert",
+        "event-reid",
+        save_dataset(tmp_path / "root", layout, unit_us),
+        "-o",
+        tmp_path / "s",
+    )
+    store = open_store(tmp_path / "s")
+    assert store.settings["time_unit_us"] == unit_us
+    assert store.frames("002/cam03").sum((1, 2, 3)).tolist() == [1000] * FRAMES
+    split = store.split(0)
+    assert ({each.person for each in split.query}, split.official) == ({2, 5}, True)
+    assert EventReID(store)[0]["img"].shape == (8, 2, 128, 64)
+
+
+def test_an_unknown_unit_is_asked_for(cli, tmp_path):
+    command = (
+        "convert",
+        "event-reid",
+        save_dataset(tmp_path / "root", "bare"),
+        "-o",
+        tmp_path / "s",
+    )
+    assert "--time-unit" in cli(*command, fails=True)
+    cli(*command, "--time-unit", "100us")
+    assert open_store(tmp_path / "s").frames("001/cam01").sum((1, 2, 3)).tolist() == [1000] * FRAMES
+
+
+@pytest.mark.parametrize("layout", ["raw", "chunks"])
+@pytest.mark.parametrize(
+    "options", [("--count", 5000), ("--event_time=False", "--event_count=5000")]
+)
+def test_count_frames(cli, tmp_path, layout, options):
+    cli(
+        "convert",
+        "event-reid",
+        save_dataset(tmp_path / "root", layout),
+        "-o",
+        tmp_path / "s",
+        *options,
+    )
+    assert open_store(tmp_path / "s").frames("001/cam01").sum((1, 2, 3)).tolist() == [
+        5000,
+        5000,
+        1000,
+    ]
+
+
+def test_both_protocols(cli, tmp_path):
+    cli("convert", "event-reid", save_dataset(tmp_path / "root", "raw"), "-o", tmp_path / "s")
+    cli(
+        "train",
+        tmp_path / "s",
+        "-o",
+        tmp_path / "run",
+        "--model",
+        "resnet18",
+        "--epochs",
+        0,
+        *TINY_TRAINING,
+    )
+    for unit, expected in (("tracklets", [4, 4, "step"]), ("frames", [4, 4, "trapezoid"])):
+        figures = json.loads(cli("evaluate", tmp_path / "run", "--protocol", unit, "--json"))
+        assert [figures[name] for name in ("queries", "gallery", "ap")] == expected
+        assert ("single frames" in figures["protocol"]) == (unit == "frames")
+
+
+def test_the_sample_converts_whole_trains_and_evaluates(cli, shared, tmp_path):
+    sample = shared / "data/event-reid-sample"
+    cli("convert", "event-reid", sample, "-o", tmp_path / "s")
+    store = open_store(tmp_path / "s")
+    for tracklet in store.tracklets:
+        polarities = np.loadtxt(sample / f"{tracklet.key}.txt")[:, 3].astype(int)
+        assert store.frames(tracklet.key).sum((2, 3)).tolist() == [np.bincount(polarities).tolist()]
+    split = store.split(0)
+    assert (len(split.train), len(split.query), len(split.gallery)) == (30, 13, 20)
+    assert not {each.person for each in split.train} & {each.person for each in split.gallery}
+    cli("train", tmp_path / "s", "-o", tmp_path / "run", "--epochs", 1, *TINY_TRAINING)
+    assert json.loads(cli("evaluate", tmp_path / "run", "--json"))["queries"] == 13
