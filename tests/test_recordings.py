@@ -35,17 +35,16 @@ def by_faery(path, events=EVENTS, **options):
 
 
 @pytest.mark.parametrize(
-    ("name", "size", "hint"),
+    ("name", "size"),
     [
-        ("road-evt3.raw", (720, 1280), ()),
-        ("spinner-evt2.raw", (480, 640), ()),
-        ("person.aedat4", (240, 320), ()),
-        ("ncars.dat", (100, 120), (100, 120)),
+        ("road-evt3.raw", (720, 1280)),
+        ("spinner-evt2.raw", (480, 640)),
+        ("person.aedat4", (240, 320)),
     ],
 )
-def test_real_files_decode_as_faery_does(shared, name, size, hint):
+def test_real_files_decode_as_faery_does(shared, name, size):
     path = shared / "data/recordings" / name
-    recording = read_events(path, *hint)
+    recording = read_events(path)
     theirs = faery.events_stream_from_file(path, dimensions_fallback=size[::-1]).to_array()
     assert (recording.height, recording.width) == size
     assert all(np.array_equal(recording.events[field], theirs[field]) for field in "xyp")
@@ -53,6 +52,15 @@ def test_real_files_decode_as_faery_does(shared, name, size, hint):
     assert np.ptp(late_us) <= (11 if "evt3" in name else 0)
     if "evt3" in name:
         assert np.array_equal(recording.events["t"], evt3.decode_file(str(path)).t)
+
+
+def test_a_real_dat_file_decodes_as_its_bits_say(shared):
+    path = shared / "data/recordings/ncars.dat"
+    events = read_events(path, 100, 120).events
+    words = np.frombuffer(path.read_bytes().split(b"\n", 3)[3][2:], "<u4").reshape(-1, 2)
+    t, address = words.T
+    expected = {"t": t, "x": address & 0x3FFF, "y": address >> 14 & 0x3FFF, "p": address >> 28}
+    assert all(np.array_equal(events[name], column) for name, column in expected.items())
 
 
 @pytest.mark.parametrize(

@@ -157,10 +157,11 @@ def test_official_splits_halve_the_people(shared, tmp_path, name, people):
 def test_both_prid_split_files_agree(shared, tmp_path):
     found = []
     for name in ("splits_prid2011.json", "train_test_splits_prid.mat"):
+        root = tmp_path / name[-3:]
         for camera in "ab":
-            (tmp_path / name / f"multi_shot/cam_{camera}").mkdir(parents=True)
-        shutil.copy(shared / "data/splits/prid" / name, tmp_path / name)
-        found.append(SOURCES["prid"](tmp_path / name).official_splits())
+            (root / f"multi_shot/cam_{camera}").mkdir(parents=True)
+        shutil.copy(shared / "data/splits/prid" / name, root)
+        found.append(SOURCES["prid"](root).official_splits())
     assert found[0] == found[1]
 
 

@@ -6,6 +6,7 @@ import struct
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,14 +33,14 @@ def open_raw(path: Path) -> Contents:
     if name not in _WORD_BYTES:
         raise InputError(f"{path}: its header names none of the formats EVT2, EVT2.1 and EVT3")
     _require_whole_words(path, len(header), _WORD_BYTES[name])
-    if name == "EVT21" and b"% endianness little" in header:
-        legacy = header.replace(b"% endianness little", b"% endianness legacy")
-        size = _size(path, _decoder(path, legacy))
-        return Contents("EVT2.1", size, lambda: _swapped_parts(path, legacy))
+    legacy = header.replace(b"% endianness little", b"% endianness legacy")
+    # Told of no camera, evutils would assume one of 1280×720.
+    size = _size(path, _decoder(path, b"% system_ID 0\n" + legacy))
     if name == "EVT3":
-        size = _size(path, _decoder(path, header))
         return Contents(name, size, lambda: evt3_parts(path, len(header)))
-    return _contents(path, name.replace("21", "2.1"))
+    if name == "EVT21" and legacy != header:
+        return Contents("EVT2.1", size, lambda: _swapped_parts(path, legacy))
+    return replace(_contents(path, name.replace("21", "2.1")), size=size)
 
 
 def open_dat(path: Path) -> Contents:

@@ -72,7 +72,7 @@ def read_homography(path: Path) -> Array:
 
 def warp_box(box: Box, homography: Array) -> Box:
     """The upright box around the warped corners."""
-    corners = np.array([[(x, y) for x in (box.left, box.right) for y in (box.top, box.bottom)]])
-    warped = cv2.perspectiveTransform(corners, homography)[0]
+    corners = [(x, y) for x in (box.left, box.right) for y in (box.top, box.bottom)]
+    warped = cv2.perspectiveTransform(np.array([corners], float), homography)[0]
     (left, top), (right, bottom) = warped.min(0).tolist(), warped.max(0).tolist()
     return box._replace(left=left, top=top, right=right, bottom=bottom)

@@ -34,7 +34,7 @@ def open_hdf5(path: Path) -> Contents:
 @contextmanager
 def _opened(path: Path) -> Iterator[h5py.File]:
     try:
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r") as file:
             yield file
     except InputError:
         raise

@@ -84,7 +84,7 @@ def _unbroken(frames: Array, max_missing: float) -> Iterator[tuple[int, int]]:
 
 def _whole_pixels(corners: Array, pad: float) -> Array:
     """The size is rounded by itself, so that a box of steady size does not flicker as it moves."""
-    sizes = corners[:, 2:] - corners[:, :2]
+    sizes = (corners[:, 2:] - corners[:, :2]).round(6)  # 31.5 must not come out as 31.499...
     starts = np.floor(corners[:, :2] - pad * sizes + 0.5)
     sizes = np.maximum(1, np.floor(sizes * (1 + 2 * pad) + 0.5))
     return np.concatenate([starts, starts + sizes], axis=1).astype(np.int64)

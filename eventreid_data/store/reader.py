@@ -42,9 +42,10 @@ class Store:
         self.finished = len(finished) == len(self.receipts)
         if not allow_unfinished:
             self._require_whole(len(finished))
-        self.tracklets = [tracklet for receipt in finished for tracklet in receipt.tracklets]
+        self._by_key = {each.key: each for receipt in finished for each in receipt.tracklets}
+        planned = (each.key for shard in manifest.shards for each in shard)
+        self.tracklets = [self._by_key[key] for key in planned if key in self._by_key]
         self.skipped = [skipped for receipt in finished for skipped in receipt.skipped]
-        self._by_key = {tracklet.key: tracklet for tracklet in self.tracklets}
         self._files: OrderedDict[int, h5py.File] = OrderedDict()
         self._process = os.getpid()
 
@@ -165,7 +166,7 @@ class Store:
         if shard not in self._files:
             if len(self._files) >= _OPEN_SHARDS:
                 self._files.popitem(last=False)
-            self._files[shard] = h5py.File(schema.shard_path(self.path, shard), "r", locking=False)
+            self._files[shard] = h5py.File(schema.shard_path(self.path, shard), "r")
         self._files.move_to_end(shard)
         return self._files[shard]
 

@@ -39,14 +39,19 @@ _TUNED_RECIPE = {
     "neck": True,
     "scaling": "rms",
 }
-_TUNED_NEURONS = {"threshold": 0.5}
+# The paper leaves these open. On raw firing rates, hard mining compares how active two clips are,
+# and the network does not learn.
+_SPIKING_RECIPES: dict[str, dict[str, Any]] = {
+    "paper": {"threshold": 0.5, "neck": True, "triplet": "all", "unit_triplet": True},
+    "tuned": {"threshold": 0.5, "stfs": "off"},
+}
 
 
 def _recipe(name: str, model: str) -> dict[str, Any]:
     """What differs from the settings' own defaults, which are those of S³CE-Net's paper."""
-    if name == "tuned":
-        return _TUNED_RECIPE | (_TUNED_NEURONS if model in ("s3ce", "sew-resnet18") else {})
-    return _CMTC_RECIPE if model in ("cmtc", "agw") else {}
+    papers = _CMTC_RECIPE if model in ("cmtc", "agw") else {}
+    spiking = _SPIKING_RECIPES.get(name, {}) if model in ("s3ce", "sew-resnet18") else {}
+    return (_TUNED_RECIPE if name == "tuned" else papers) | spiking
 
 
 def _setting(default: Any, meaning: str, kind: type | None = None, **facts: Any) -> Any:
@@ -86,6 +91,7 @@ class TrainSettings:
     lr_factor: float = _setting(1 / 3, "What each drop multiplies the rate by.", low=0)
     weight_decay: float = _setting(0.0, "Adam's L2 penalty.", low=0)
     triplet: str = _setting("hard", "How pairs are mined.", choices=("hard", "all", "weighted"))
+    unit_triplet: bool = _setting(False, "Take the triplet loss on vectors of length 1.")
     margin: float = _setting(0.3, "Margin of the triplet loss.", low=0)
     triplet_weight: float = _setting(1.0, "Weight of the triplet loss.", low=0)
     ce_weight: float = _setting(0.1, "Weight of the cross-entropy loss.", low=0)

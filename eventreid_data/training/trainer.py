@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 import torch
+import torch.nn.functional as F
 from accelerate import Accelerator
 from torch import Tensor
 from torch.utils.data import DataLoader
@@ -104,10 +105,11 @@ class Trainer:
         settings = self._settings
         output: Output = self._model(clips[:, :, : self._channels])
         everyone = self._accelerator.gather(labels)
-        triplets = [
-            losses.TRIPLETS[settings.triplet](vectors, everyone, settings.margin)
-            for vectors in map(self._from_all_ranks, output.branches)
-        ]
+        branches = [self._from_all_ranks(each) for each in output.branches]
+        if settings.unit_triplet:
+            branches = [F.normalize(each.float(), dim=-1) for each in branches]
+        mined = losses.TRIPLETS[settings.triplet]
+        triplets = [mined(each, everyone, settings.margin) for each in branches]
         entropies = [
             losses.identity_loss(each, labels, settings.label_smoothing) for each in output.logits
         ]

@@ -1,0 +1,63 @@
+"""Every experiment, on synthetic figures and with a tiny budget."""
+
+import csv
+import io
+import shutil
+
+import pytest
+from helpers import TINY_TRAINING, save_people
+
+from eventreid_data.evaluation.protocols import evaluate
+from eventreid_data.experiments.catalogue import EXPERIMENTS
+from eventreid_data.training.trainer import Trainer
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*equally far")
+TINY = (*TINY_TRAINING, "--epochs", 1, "--splits", 1, "--height", 64, "--width", 64)
+SMALL_CMTC = ("--no-pretrained", "--perceptual-weight", 0)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    """One folder for all, so that experiments share their runs."""
+    yield (path := tmp_path_factory.mktemp("results"))
+    shutil.rmtree(path)  # a gigabyte of weights
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_each_experiment_runs_to_its_table(cli, store, results, name):
+    experiment, flags = EXPERIMENTS[name], (*TINY, *SMALL_CMTC)
+    flags += ("--backbone", "resnet18") * name.startswith("cmtc")
+    said = cli("reproduce", name, "--store", store, "-o", results, *flags, "--format", "csv")
+    header, *rows = csv.reader(io.StringIO(said))
+    ours = len(experiment.metrics)
+    assert [each.endswith("paper's") for each in header[1:]].count(False) == ours
+    for cells, row in zip(rows, experiment.rows, strict=True):
+        assert all(0 <= float(cell) <= 100 for cell in cells[1 : 1 + ours])
+        papers = [figure for part in row.paper.values() for figure in part]
+        assert [cells[0], *map(float, cells[1 + ours :])] == [row.label, *papers]
+    assert "epochs=1" in (results / f"{name}.md").read_text("utf-8")
+    assert (results / f"{name}.tex").read_text("utf-8").startswith(r"\begin{tabular}")
+
+
+def test_a_table_holds_its_runs_scores_and_redoes_nothing(cli, store, tmp_path, monkeypatch):
+    store = shutil.copytree(store, tmp_path / "=1+1")
+    command = ("reproduce", "s3ce-table3", "--store", store, "-o", tmp_path / "out", *TINY)
+    assert "first 1" in cli(*command, "--dry-run")
+    assert not (tmp_path / "out").exists()
+    table = cli(*command, "--format", "csv")
+    (run,) = (tmp_path / "out/runs").glob("*/split-0")
+    assert table.startswith(',"\'=1+1 mAP, ours",')
+    assert f"S³CE-Net,{100 * evaluate(run).score.map:.1f},90.1,70.4" in table
+    monkeypatch.delattr(Trainer, "epoch")
+    assert cli(*command, "--format", "csv") == table
+
+
+def test_dataset_folders_are_converted_as_needed(cli, tmp_path):
+    from test_sources import make_ilids
+
+    make_ilids(tmp_path / "data")
+    data = f"ilids={tmp_path / 'data'}"
+    said = cli("reproduce", "s3ce-table3", "--data", data, "-o", tmp_path / "out", *TINY)
+    assert "ilids-blurred mAP, ours" in said
+    assert "line_blur" in cli("info", tmp_path / "out/stores/ilids-blurred")
+    assert "pass --data" in cli("reproduce", "s3ce-table2", "-o", tmp_path / "out", fails=True)
