@@ -15,16 +15,16 @@ from eventreid_data.evaluation.protocols import evaluate
 from eventreid_data.training.loop import train
 from eventreid_data.training.settings import TrainSettings
 
-SHORT = {"recipe": "tuned", "epochs": 120, "validation_people": 10, "precision": "bf16"}
+SHORT = {"recipe": "tuned", "epochs": 60, "validation_people": 10, "precision": "bf16"}
 ROWS = {
     "tuned": {},
-    "with STFS": {"stfs": "both"},
-    "three times as long": {"epochs": 360},
+    "twice as long": {"epochs": 120},
+    "twice as long, with STFS": {"epochs": 120, "stfs": "both"},
     "only flips and shifts": {"augment": "flip,shift"},
     "log scaling": {"scaling": "log"},
     "no neck": {"neck": False},
     "cross-entropy weight 0.1": {"ce_weight": 0.1},
-    "the paper's rate and steps": {"lr": 3.5e-4, "schedule": "step", "lr_step": 36},
+    "the paper's rate and steps": {"lr": 3.5e-4, "schedule": "step", "lr_step": 18},
     "threshold 1": {"threshold": 1.0},
 }
 

@@ -217,22 +217,26 @@ def _cut_cleanly(events: Events, cuts: Array, edges: Array) -> bool:
 @kernel
 def _count(events: Events, cuts: Array, edges: Array | None, frames: Array) -> int:
     height, width = np.uint64(frames.shape[2]), np.uint64(frames.shape[3])
-    full = np.iinfo(frames.dtype).max
     for index in range(len(frames)):
-        cells = frames[index].reshape(-1)
+        cells, window = frames[index].reshape(-1), events[cuts[index] : cuts[index + 1]]
+        if len(window) > len(cells) // 64:
+            cells[:] = 0  # it is already; one sweep brings it into the cache faster than misses do
         start_us = 0 if edges is None else edges[index]
         span_us = np.uint64(0 if edges is None else edges[index + 1] - start_us)
-        for event in events[cuts[index] : cuts[index + 1]]:
+        for place in range(np.uint64(len(window))):
+            event = window[place]
             # As unsigned numbers, negative ones fail the same comparison as large ones.
             x, y = np.uint64(np.uint16(event["x"])), np.uint64(np.uint16(event["y"]))
             if edges is not None and np.uint64(event["t"] - start_us) >= span_us:
                 return _UNSORTED
-            if x >= width or y >= height:
+            if x >= width:
+                return _OUTSIDE_SENSOR
+            if y >= height:
                 return _OUTSIDE_SENSOR
             cell = (np.uint64(event["p"]) * height + y) * width + x
-            if cells[cell] == full:
-                return _OVERFLOW
             cells[cell] += 1
+            if not cells[cell]:
+                return _OVERFLOW
     return _DONE
 
 

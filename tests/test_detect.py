@@ -67,7 +67,7 @@ def test_ultralytics_tracks_offline_installs_nothing_and_runs_no_code(recording,
     script = f"""
 import os, pickle, sys, torch
 from eventreid_cli.main import main
-from eventreid_data.recordings.detect import Detector, _ultralytics
+from eventreid_data.recordings.detect import Detector, import_ultralytics
 
 def forbid(event, details):
     if event in ("socket.connect", "socket.getaddrinfo") or (
@@ -78,7 +78,7 @@ def forbid(event, details):
 
 sys.addaudithook(forbid)
 save = torch.save
-network = _ultralytics().YOLO("yolo11n.yaml").model
+network = import_ultralytics().YOLO("yolo11n.yaml").model
 assert torch.save is save
 network.model[-1].cv3[2][-1].bias.data[0] = 3
 torch.save({{"model": network, "train_args": {{"imgsz": 64}}}}, "net.pt")

@@ -95,14 +95,16 @@ def test_a_damaged_shard_is_named_and_rebuilt_alone(cli, store, copy, again, nam
 
 def test_a_flipped_byte_anywhere_in_a_shard_never_reads_as_other_data(store, copy):
     shard, expected = copy / "shards/00000.h5", contents(store)
-    refusals = 0
-    for place in np.random.default_rng(0).integers(0, shard.stat().st_size, 12):
+    refusals = []
+    for place in np.random.default_rng(0).integers(0, shard.stat().st_size, 40):
         flip_byte(shard, place)
-        with pytest.raises(InputError, match=r"00000\.h5: damaged"):
-            contents(copy)
+        try:
+            assert contents(copy) == expected  # much of HDF5's own structure is padding
+        except InputError as error:
+            refusals.append(str(error))
         flip_byte(shard, place)
-        refusals += 1
-    assert (refusals, contents(copy)) == (12, expected)
+    assert len(refusals) > 20
+    assert all("00000.h5: damaged" in message for message in refusals)
 
 
 def test_a_second_writer_is_refused(copy, again):

@@ -5,7 +5,8 @@ import io
 import shutil
 
 import pytest
-from helpers import TINY_TRAINING, save_people
+from helpers import TINY_TRAINING
+from test_sources import ilids
 
 from eventreid_data.evaluation.protocols import evaluate
 from eventreid_data.experiments.catalogue import EXPERIMENTS
@@ -53,11 +54,9 @@ def test_a_table_holds_its_runs_scores_and_redoes_nothing(cli, store, tmp_path, 
 
 
 def test_dataset_folders_are_converted_as_needed(cli, tmp_path):
-    from test_sources import make_ilids
-
-    make_ilids(tmp_path / "data")
+    ilids(tmp_path / "data")
     data = f"ilids={tmp_path / 'data'}"
     said = cli("reproduce", "s3ce-table3", "--data", data, "-o", tmp_path / "out", *TINY)
     assert "ilids-blurred mAP, ours" in said
-    assert "line_blur" in cli("info", tmp_path / "out/stores/ilids-blurred")
+    assert "length_px=9" in cli("info", tmp_path / "out/stores/ilids-blurred")
     assert "pass --data" in cli("reproduce", "s3ce-table2", "-o", tmp_path / "out", fails=True)

@@ -165,7 +165,9 @@ def test_every_split_gives_a_mean_and_a_spread(cli, store, tmp_path):
     figures = json.loads(cli("evaluate", tmp_path, "--json"))
     maps = torch.tensor([split["map"] for split in figures["splits"]])
     assert [split["split"] for split in figures["splits"]] == list(range(10))
-    assert [figures["map"], figures["map_std"]] == pytest.approx([maps.mean(), maps.std()])
+    assert [figures["map"], figures["map_std"]] == pytest.approx(
+        [maps.mean().item(), maps.std().item()]
+    )
     assert f"mAP {maps.mean():.1f} ± {maps.std():.1f}" in said
 
 

@@ -17,7 +17,7 @@ from .boxes import Box
 
 
 @cache
-def _ultralytics() -> Any:
+def import_ultralytics() -> Any:
     """By default it phones home, installs packages, unpickles code and patches torch."""
     os.environ.update(YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false", ULTRALYTICS_SAFE_LOAD="true")
     os.environ["YOLO_OFFLINE"] = "true"
@@ -37,7 +37,7 @@ class Detector:
     def __init__(self, weights: str, confidence: float = 0.25, device: str = "auto"):
         if not Path(weights).is_file() and Path(weights).name != weights:
             raise InputError(f"{weights}: no such file of weights")
-        ultralytics = _ultralytics()
+        ultralytics = import_ultralytics()
         try:
             self._model = ultralytics.YOLO(weights, task="detect")
         except Exception as error:  # from torch, pickle, urllib or ultralytics itself

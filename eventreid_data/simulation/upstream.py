@@ -1,6 +1,7 @@
 """The emulator of github.com/SensorsINI/v2e behind the interface of our own simulator."""
 
 import atexit
+import logging
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
@@ -19,6 +20,7 @@ _HOW_TO_INSTALL = (
 
 
 def emulator_class() -> Any:
+    logging.getLogger("v2ecore").setLevel(logging.ERROR)  # it looks for a screen at every start
     try:
         from v2ecore.emulator import EventEmulator
     except ImportError as error:

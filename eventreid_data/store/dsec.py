@@ -11,6 +11,7 @@ from . import schema
 from .chunks import Appender, read_chunks
 
 _CHUNK_EVENTS = 1 << 15
+_PART_EVENTS = 32 * _CHUNK_EVENTS
 _COLUMNS = {"x": np.uint16, "y": np.uint16, "t": np.uint32, "p": np.uint8}
 
 
@@ -46,12 +47,11 @@ class EventWriter:
             array.close()
 
 
-def read_event_parts(group: h5py.Group, part_chunks: int = 32) -> Iterator[Events]:
+def read_event_parts(group: h5py.Group, start_us: int, total: int) -> Iterator[Events]:
     """What `EventWriter` wrote, about a million events at a time."""
     columns = {name: group[schema.EVENTS][name] for name in _COLUMNS}
-    total, start_us = len(columns["t"]), group[schema.T_OFFSET][()]
-    for first in range(0, total, part_chunks * _CHUNK_EVENTS):
-        events = np.empty(min(total - first, part_chunks * _CHUNK_EVENTS), EVENT)
+    for first in range(0, total, _PART_EVENTS):
+        events = np.empty(min(total - first, _PART_EVENTS), EVENT)
         chunks = range(first // _CHUNK_EVENTS, -(-(first + len(events)) // _CHUNK_EVENTS))
         for name, column in columns.items():
             values = read_chunks(column.id, chunks, (_CHUNK_EVENTS,), column.dtype)

@@ -132,8 +132,9 @@ class Store:
     def event_parts(self, key: str) -> Iterator[Events]:
         """The kept events, in pieces of bounded size."""
         self.require_events()
-        with self._reading(self.tracklet(key)) as (file, group):
-            yield from read_event_parts(file[group])
+        record, start_us = self.tracklet(key), int(self.edges_us(key)[0])
+        with self._reading(record) as (file, group):
+            yield from read_event_parts(file[group], start_us, record.event_count)
 
     def edges_us(self, key: str) -> Array:
         """Frame `i` covers `[edges[i], edges[i + 1])`."""

@@ -56,8 +56,13 @@ class TrackletWriter:
         for array in (self._frames, self._rgb, self._events):
             if array:
                 array.close()
-        self._group[schema.EDGES] = np.array(self._edges_us, np.int64)
-        self._group[schema.IMAGE_TIMES] = np.array(self._image_times_us, np.int64)
+        for name, times_us in (
+            (schema.EDGES, self._edges_us),
+            (schema.IMAGE_TIMES, self._image_times_us),
+        ):
+            times = Appender(self._group, name, (), np.int64, max(1, len(times_us)))
+            times.append(np.array(times_us, np.int64))  # deflated for the sake of its checksum
+            times.close()
         return StoredTracklet(
             tracklet.key,
             tracklet.person,
