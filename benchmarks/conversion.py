@@ -11,7 +11,7 @@ import numpy as np
 from simulation import by_eventcv
 from timing import SHARED, command, compare, on_cores, race, standin
 
-from eventreid_data import open_store
+from eventreid_data import open_store, simulate
 from eventreid_data.datasets import ClipDataset
 from eventreid_data.sources import SOURCES
 from eventreid_data.video import read_video
@@ -59,17 +59,17 @@ def degrading(work):
 
 
 def video(work):
-    path, sample = SHARED / "data/pets/vtest.avi", 30
-    images = np.stack([picture.grey() for _, picture in islice(read_video(path), sample + 1)])
+    path = SHARED / "data/pets/vtest.avi"
+    images = np.stack([picture.grey() for _, picture in islice(read_video(path), 400, 440)])
     ours, theirs = race(
-        command("simulate", path, "-o", work / "pets.raw", "--upsample", 8, "--overwrite"),
+        lambda: simulate(images, fps=10, upsample=8),
         lambda: eventcv.simulate(images, fps=10, upsample="8"),
         rounds=1,
-        warm_up=False,
     )
-    job = "`simulate --upsample 8`, the PETS video to a file"
-    compare(job, ours, "its playing time", 79.5)
-    compare(job, ours, f"eventcv in memory, scaled from {sample} images", theirs * 794 / sample)
+    compare("`simulate(upsample=8)`, 40 images of PETS", ours, "eventcv, which only blends", theirs)
+    line = ("simulate", path, "-o", work / "pets.raw", "--upsample", 8, "--overwrite")
+    (whole,) = race(command(*line), rounds=1, warm_up=False)
+    compare("`simulate --upsample 8`, all of PETS to a file", whole, "its playing time", 79.5)
 
 
 def run(work):

@@ -39,9 +39,9 @@ class Interpolator:
             image = np.ascontiguousarray(image)
             flow = self._flow(before, image)
             count = min(self._step_count(flow), t_us - start_us)
+            moving = _moving_pixels(flow)
             for step in range(1, count):
-                between = np.empty_like(image)
-                _warp(before, image, flow, np.float32(step / count), between)
+                between = _warp(before, image, moving, np.float32(step / count))
                 yield start_us + (t_us - start_us) * step // count, between
         yield t_us, image
 
@@ -72,29 +72,48 @@ def interpolate(images: Iterable[TimedImage], upsample: Upsample) -> Iterator[Ti
 
 
 @kernel
-def _sample(image: Image, y: np.float32, x: np.float32) -> np.float32:
-    height, width = image.shape
-    y = min(y, np.float32(height - 1)) if y > 0 else np.float32(0)
-    x = min(x, np.float32(width - 1)) if x > 0 else np.float32(0)
-    top, left = np.uint32(y), np.uint32(x)
-    bottom, right = np.uint32(min(top + 1, height - 1)), np.uint32(min(left + 1, width - 1))
-    down, across = y - np.float32(top), x - np.float32(left)
-    a, b = np.float32(image[top, left]), np.float32(image[top, right])
-    c, d = np.float32(image[bottom, left]), np.float32(image[bottom, right])
-    upper, lower = a + across * (b - a), c + across * (d - c)
-    return upper + down * (lower - upper)
+def _moving_pixels(flow: Array) -> Array:
+    """Rows x, y, dx and dy. In a fixed camera's picture these pixels are few."""
+    moving, count = np.empty((4, flow.shape[0] * flow.shape[1]), np.float32), np.uint64(0)
+    for y in range(flow.shape[0]):
+        for x in range(flow.shape[1]):
+            dx, dy = flow[y, x, 0], flow[y, x, 1]
+            if dx * dx + dy * dy >= np.float32(_STILL_PX**2):
+                moving[0, count], moving[1, count], moving[2, count], moving[3, count] = x, y, dx, dy
+                count += np.uint64(1)
+    return moving[:, :count].copy()
 
 
 @kernel
-def _warp(before: Image, after: Image, flow: Array, part: np.float32, between: Image) -> None:
+def _samples(image: Image, moving: Array, part: np.float32) -> Array:
+    """Bilinear, at each pixel's place plus `part` of its flow. The first loop vectorises."""
+    (height, width), count, pixels = image.shape, moving.shape[1], image.ravel()
+    across, down = np.empty(count, np.float32), np.empty(count, np.float32)
+    corners = np.empty(count, np.uint32)
+    for i in range(count):
+        x = min(np.float32(width - 1), max(np.float32(0), moving[0, i] + part * moving[2, i]))
+        y = min(np.float32(height - 1), max(np.float32(0), moving[1, i] + part * moving[3, i]))
+        left, top = min(np.int32(x), max(0, width - 2)), min(np.int32(y), max(0, height - 2))
+        across[i], down[i] = x - np.float32(left), y - np.float32(top)
+        corners[i] = top * width + left
+    right, below = np.uint32(width > 1), np.uint32(width * (height > 1))
+    for i, corner in enumerate(corners):
+        a, b = np.float32(pixels[corner]), np.float32(pixels[corner + right])
+        c, d = np.float32(pixels[corner + below]), np.float32(pixels[corner + below + right])
+        upper, lower = a + across[i] * (b - a), c + across[i] * (d - c)
+        down[i] = upper + down[i] * (lower - upper)
+    return down
+
+
+@kernel
+def _warp(before: Image, after: Image, moving: Array, part: np.float32) -> Image:
     """Each pixel blends where it came from with where it is going."""
-    rest = np.float32(1) - part
-    for y in range(before.shape[0]):
-        for x in range(before.shape[1]):
-            dx, dy = flow[y, x, 0], flow[y, x, 1]
-            if dx * dx + dy * dy < np.float32(_STILL_PX**2):
-                early, late = np.float32(before[y, x]), np.float32(after[y, x])
-            else:
-                early = _sample(before, np.float32(y) - part * dy, np.float32(x) - part * dx)
-                late = _sample(after, np.float32(y) + rest * dy, np.float32(x) + rest * dx)
-            between[y, x] = np.uint8(rest * early + part * late + np.float32(0.5))
+    rest, half, between = np.float32(1) - part, np.float32(0.5), np.empty_like(before)
+    first, last, blended = before.ravel(), after.ravel(), between.ravel()
+    for i in range(len(blended)):
+        blended[i] = np.int32(rest * np.float32(first[i]) + part * np.float32(last[i]) + half)
+    early, late = _samples(before, moving, -part), _samples(after, moving, rest)
+    for i in range(len(early)):
+        y, x = np.uint32(moving[1, i]), np.uint32(moving[0, i])
+        between[y, x] = np.int32(rest * early[i] + part * late[i] + half)
+    return between

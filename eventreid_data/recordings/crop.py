@@ -10,6 +10,7 @@ from ..events import EVENT
 from .tracks import Track
 
 _TRACKS_AT_ONCE = 64  # one bit each
+_BLOCK_EVENTS = 1024
 
 
 class Cropper:
@@ -57,21 +58,38 @@ def _crop(
     counts = np.zeros(len(places), np.uint64)
     rows, columns = np.empty(sensor[0], np.uint64), np.empty(sensor[1], np.uint64)
     mapping = np.zeros((len(places), 4), np.int64)
-    index = 0
+    hits, masks = np.empty(_BLOCK_EVENTS, np.uint64), np.empty(_BLOCK_EVENTS, np.uint64)
+    index, until_us = 0, events[0]["t"]
     while index < len(events):
-        rows[:], columns[:] = 0, 0
-        until_us = _mark(events[index]["t"], edges_us, boxes, places, size, rows, columns, mapping)
-        for event in events[index:]:
-            if event["t"] >= until_us:
-                break
-            index += 1
-            inside = rows[np.uint16(event["y"])] & columns[np.uint16(event["x"])]
+        block = events[index : index + _BLOCK_EVENTS]
+        if block[0]["t"] >= until_us:
+            rows[:], columns[:] = 0, 0
+            until_us = _mark(block[0]["t"], edges_us, boxes, places, size, rows, columns, mapping)
+        seen, found = _sift(block, until_us, rows, columns, hits, masks)
+        index += seen
+        for hit in range(found):
+            event, inside = block[hits[hit]], masks[hit]
             while inside:
                 track = _lowest_bit(inside)
                 _place(event, mapping[track], crops[track, counts[track]])
                 counts[track] += np.uint64(1)
                 inside &= inside - np.uint64(1)
     return counts
+
+
+@kernel
+def _sift(
+    events: Events, until_us: int, rows: Array, columns: Array, hits: Array, masks: Array
+) -> tuple[int, int]:
+    """List the events in any box, with no branch to mispredict. Returns events seen and found."""
+    found = np.uint64(0)
+    for index, event in enumerate(events):
+        if event["t"] >= until_us:
+            return index, int(found)
+        inside = rows[np.uint16(event["y"])] & columns[np.uint16(event["x"])]
+        hits[found], masks[found] = index, inside
+        found += np.uint64(inside != 0)
+    return len(events), int(found)
 
 
 @kernel
