@@ -37,4 +37,5 @@ class GeneralisedMean(nn.Module):
         self.power = nn.Parameter(torch.tensor(3.0))
 
     def forward(self, maps: Tensor) -> Tensor:
-        return maps.float().clamp_min(1e-6).pow(self.power).mean((2, 3)).pow(1 / self.power)
+        precise = maps.to(self.power.dtype).clamp_min(1e-6)
+        return precise.pow(self.power).mean((2, 3)).pow(1 / self.power)

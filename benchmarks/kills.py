@@ -1,0 +1,94 @@
+"""Kill commands at random moments; each must resume to the undisturbed result.
+
+python benchmarks/kills.py WORK_FOLDER
+"""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from timing import EVENTREID, SHARED
+
+from eventreid_data.files import checksum
+from eventreid_data.training.runs import CHECKPOINT, Run
+
+DRAW = random.Random(0)
+
+
+def killed(line, begun, longest_s):
+    """Run until `begun()` and a random while longer. False if it ended by itself first."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([EVENTREID, *map(str, line)], start_new_session=True, **quiet) as process:
+        while process.poll() is None and not begun():
+            time.sleep(0.002)
+        try:
+            assert process.wait(DRAW.uniform(0, longest_s)) == 0
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            return True
+    return False
+
+
+def shards(store, fact):
+    receipts = store.glob("shards/[0-9]*.json")
+    return {each.name: fact(each.with_suffix(".h5")) for each in receipts}
+
+
+def written_at(path):
+    return path.stat().st_mtime_ns
+
+
+def conversion(work):
+    line = ("convert", "folder", SHARED / "data/ward", "--keep-events", "-o")
+    assert not killed((*line, work / "whole"), lambda: False, 1)
+    store, kills, stores = work / "killed", 0, 0
+    while kills < 50:
+        shutil.rmtree(store, ignore_errors=True)
+        done = {}
+        while killed((*line, store), (store / "shards").exists, 1.5):
+            kills += 1
+            assert done.items() <= (done := shards(store, written_at)).items()
+        assert done.items() <= shards(store, written_at).items()
+        assert shards(store, checksum) == shards(work / "whole", checksum)
+        stores += 1
+    print(f"{kills} kills over {stores} conversions: every shard equal, byte for byte, none redone")
+
+
+def training(work):
+    line = (
+        "train",
+        work / "whole",
+        "--model",
+        "test_resnet",
+        "--clip-len",
+        2,
+        "--epochs",
+        60,
+        "-o",
+    )
+    assert not killed((*line, work / "run"), lambda: False, 1)
+    run, kills, epochs = work / "killed-run", 0, [0]
+    while kills < 10:
+        since = time.time_ns()
+
+        def under_way(since=since):
+            return any(written_at(each) > since for each in run.glob("tensorboard/*"))
+
+        assert killed((*line, run), under_way, 1)
+        kills += 1
+        epochs.append(len(Run.read(run).history))
+    assert not killed((*line, run), lambda: False, 1)
+    assert epochs == sorted(epochs)
+    whole, parts = (Run.read(each).tensors for each in (work / "run", run))
+    assert all(whole[name].equal(parts[name]) for name in whole)
+    print(f"{kills} kills of training, with epochs {epochs[1:]} in {CHECKPOINT}: equal weights")
+
+
+if __name__ == "__main__":
+    conversion(Path(sys.argv[1]))
+    training(Path(sys.argv[1]))
