@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from .text import read_lines
 
 Rows = Sequence[Sequence[object]]
 
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # a spreadsheet's #REF! is a fault, not a comment
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -30,17 +32,17 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 def read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Line numbers and cells, without empty rows. Tabs, semicolons, commas or spaces part them."""
     lines = read_lines(path)
-    filled = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    filled = [line for line in lines if line.strip() and not _COMMENT.match(line)]
     # The last line shows the separator: unlike the first, it is never a title.
     sample = re.sub(r'"[^"]*"', "", filled[-1]) if filled else ""
     separator = next((each for each in "\t;," if each in sample), " ")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not cells[0].startswith("#"):
+            if cells and not _COMMENT.match(cells[0]):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
@@ -49,9 +51,10 @@ def read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
 def to_number(cell: str) -> float | None:
     """A comma that is still inside a cell is a decimal one."""
     try:
-        return float(cell.replace(",", "."))
+        number = float(cell.replace(",", "."))
     except ValueError:
         return None
+    return number if math.isfinite(number) else None
 
 
 def as_csv(rows: Rows) -> str:

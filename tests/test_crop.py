@@ -226,8 +226,9 @@ def test_a_track_id_is_never_a_person_across_recordings(manifest):
 
 def test_a_manifest_as_a_spreadsheet_saves_it(manifest):
     text = (
-        "\ufeffOur recordings;;;;\r\n;;;;\r\nPerson; Track ;RECORDING;Camera;Boxes\r\n"
-        'Ann;7;"my data\\a.h5";hall;gt.txt\r\n4,0;9,0;my data\\a.h5;;\r\nAnn ;9;my data/b.h5;2;gt.txt\r\n;;;;'
+        "\ufeffOur recordings;;;;\r\n;;;;\r\nPerson; Track ;RECORDING;Camera;Boxes;Remarks\r\n"
+        'Ann;7;"my data\\a.h5";hall;gt.txt;"two\r\nlines"\r\n4,0;9,0;my data\\a.h5;;\r\n'
+        "Ann ;9;my data/b.h5;2;gt.txt\r\n;;;;"
     )
     assert contents(manifest(text, "saved")) == contents(manifest(MANIFEST))
 
@@ -244,6 +245,10 @@ def test_a_manifest_as_a_spreadsheet_saves_it(manifest):
 )
 def test_a_contradictory_manifest_is_refused(manifest, row, cause):
     assert cause in manifest(MANIFEST + row, fails=True)
+
+
+def test_a_misspelled_column_is_not_ignored(manifest):
+    assert "perhaps to track" in manifest(MANIFEST.replace("track", "track_id"), fails=True)
 
 
 def test_pets_from_video_to_its_nineteen_tracks(cli, shared, tmp_path):

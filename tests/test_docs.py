@@ -1,4 +1,4 @@
-"""The manual's examples. `sh` and `python` blocks run; `bash` ones need real data, and only parse."""
+"""The manual's examples. `sh` and `python` blocks run; `bash` ones need real data, and parse."""
 
 import re
 import shlex

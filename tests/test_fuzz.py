@@ -14,7 +14,7 @@ from pathlib import Path
 SAMPLES = {
     "events.txt": b"# width 8 height 8\n# t_s x y p\n0.000001 1 2 1\n1.5e-2 7 7 0\r\n0.02 0 0 -1\n",
     "events.csv": b"t;x@8;y@8;on\n10;1;2;1\n20000;7;7;0\n",
-    "events.raw": b"% evt 3.0\n% geometry 8x8\n\x00\x80\x05\x60\x01\x00\x02\x28\xff\x8f\x00\x80\x03\x20",
+    "events.raw": b"% evt 3.0\n% geometry 8x8\n" + bytes.fromhex("0080056001000228ff8f00800320"),
     "mot.txt": b"frame,id,left,top,width,height\n1,1,1,1,4,6\n3,1,2.5,-2,4,6\n1,2,5,5,9,9\n",
     "boxes.json": b"[[[0, 0, 4, 6], 0], [[1, 1, 9, 9], 2]]",
     "yolo/1.txt": b"0 0.5 0.5 0.4 0.6 0.9 1\n0 0.1 0.9 0.3 0.3 0.8 2\n",

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import evt3
 import faery
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 
 from eventreid_data import InputError, read_events, stream_events, write_events
 from eventreid_data.events import join_events
-from eventreid_data.recordings import event_text
+from eventreid_data.recordings import ecf, event_text
 from eventreid_data.recordings.readers import in_time_order
 
 EVENTS = random_events(3000, 48, 64, 200_000, start_us=5_000_000)
@@ -61,6 +62,14 @@ def test_a_real_dat_file_decodes_as_its_bits_say(shared):
     t, address = words.T
     expected = {"t": t, "x": address & 0x3FFF, "y": address >> 14 & 0x3FFF, "p": address >> 28}
     assert all(np.array_equal(events[name], column) for name, column in expected.items())
+
+
+@pytest.mark.parametrize("part_events", [512, 1 << 18])
+def test_ecf_reads_from_time_zero(monkeypatch, part_events):
+    """The fixture is these random events, packed by Prophesee's own encoder."""
+    monkeypatch.setattr(ecf, "PART_EVENTS", part_events)
+    recording = read_events(Path(__file__).parent / "fixtures/random-ecf.hdf5")
+    assert np.array_equal(recording.events, random_events(1200, 48, 64, 20_000))
 
 
 @pytest.mark.parametrize(
@@ -157,6 +166,7 @@ def test_text_as_people_save_it(tmp_path, monkeypatch, text, unit):
         ("t,x,y,p\n1,2,3,1\n", "--sensor-height"),
         ("64 48\nt x y p\n1 2 3 1\n2 5", "line 4.*truncated"),
         ("64 48\nt x y p\n1 2 3 1\n2 5 nan 1\n3 1 1 1\n", "line 4"),
+        ("64 48\nt,x,y,p\nn/a,2,3,1\n3,1,1,1\n", "line 3"),
         ("64 48\nt x y p\n1 64 3 1\n", "x=64.*outside a sensor"),
         ("64 48\nt x y p\n1 2.5 3 1\n", "whole pixels"),
         ("64 48\nt x y p\n1 2 3 7\n", "p one of"),

@@ -30,6 +30,10 @@ _SIZES = (
     r"x@(?P<width>\d+).*y@(?P<height>\d+)",
     r"geometry\W+(?P<width>\d+)[x,](?P<height>\d+)",
 )
+# It starts with a number, or ends as an event does: a damaged first time must not pass for a title.
+_EVENT_ROW = re.compile(
+    r'["\s]*[-+.]?\d[^a-df-z]|(?![#%]).*([\s,;"]+\d+){2}[\s,;"]+-?[01][\s,;"]*\Z'
+)
 _V2E_HEADER = "format is time (float s)"
 
 
@@ -58,7 +62,7 @@ class EventText:
         first, names = b"", list[str]()
         for line in lines:
             text = line.decode(errors="replace").lower().strip()
-            if not self._take_size(text) and re.match(r'["\s]*[-+.]?\d[^a-df-z]', text):
+            if not self._take_size(text) and _EVENT_ROW.match(text):
                 first = line
                 break
             names = self._take_columns(text) or names

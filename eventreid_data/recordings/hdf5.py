@@ -12,18 +12,15 @@ from ..arrays import Events
 from ..errors import InputError
 from ..events import make_events
 from ..extras import import_extra
+from . import ecf
 from .contents import PART_EVENTS, Contents
-
-_ECF_FILTER = 0x8ECF
 
 
 def open_hdf5(path: Path) -> Contents:
     with _opened(path) as file:
         size = _size(file)
         if "CD/events" in file:
-            filters = _missing_filters(file["CD/events"])
-            parts = _ecf_parts if _ECF_FILTER in filters else _prophesee_parts
-            return Contents("Prophesee HDF5", size, lambda: parts(path))
+            return Contents("Prophesee HDF5", size, lambda: _prophesee_parts(path))
         if "events/t" in file:
             return Contents("DSEC HDF5", size, lambda: _dsec_parts(path))
         if getattr(file.get("events"), "shape", ())[1:] == (4,):
@@ -67,22 +64,12 @@ def _require_whole_times(path: Path, dataset: h5py.Dataset) -> None:
 def _prophesee_parts(path: Path) -> Iterator[Events]:
     with _opened(path) as file:
         dataset = file["CD/events"]
+        if ecf.FILTER in _missing_filters(dataset):
+            yield from ecf.ecf_parts(path, dataset)
+            return
         for block in _blocks(dataset):
             rows = dataset[block]
             yield make_events(rows["x"], rows["y"], rows["t"], rows["p"], path)
-
-
-def _ecf_parts(path: Path) -> Iterator[Events]:
-    """Without Prophesee's plugin only evlib can unpack these, and it takes the file whole."""
-    evlib = import_extra("evlib", "ecf")
-    with _opened(path) as file:
-        promised = len(file["CD/events"])
-        table = evlib.load_events(str(path), sort=False).collect()
-    if len(table) != promised:
-        raise InputError(f"{path}: damaged; {len(table):,} of its {promised:,} events unpack")
-    for rows in table.iter_slices(PART_EVENTS):
-        x, y, t, p = (rows[name].to_numpy() for name in ("x", "y", "t", "polarity"))
-        yield make_events(x, y, t.astype("m8[us]").view(np.int64), p, path)
 
 
 def _dsec_parts(path: Path) -> Iterator[Events]:

@@ -1,6 +1,8 @@
 """Which recordings make a store, and who is who in them."""
 
+import difflib
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,10 +53,7 @@ def read_manifest(path: Path, **defaults: Any) -> dict[str, LabelledRecording]:
             f"{path}: has no column {missing[0]}, as a manifest must; a recording needs --boxes "
             "or --detect"
         )
-    if odd := [n for n in header if n and (n not in (*_COLUMNS, "notes") or header.count(n) > 1)]:
-        raise InputError(
-            f"{path}: column {odd[0]} is repeated, or none of {', '.join(_COLUMNS)} and notes"
-        )
+    _require_plain_columns(path, header)
 
     facts: dict[str, dict[str, Any]] = defaultdict(dict)
     people: dict[str, dict[int | None, Id]] = defaultdict(dict)
@@ -88,6 +87,16 @@ def read_manifest(path: Path, **defaults: Any) -> dict[str, LabelledRecording]:
     return recordings
 
 
+def _require_plain_columns(path: Path, header: list[str]) -> None:
+    """Columns of the user's own are ignored, but not one that may be a misspelling of ours."""
+    absent = [name for name in _COLUMNS if name not in header]
+    for name in header:
+        if name in _COLUMNS and header.count(name) > 1:
+            raise InputError(f"{path}: column {name} is repeated")
+        if name not in _COLUMNS and (hints := difflib.get_close_matches(name, absent, 1)):
+            raise InputError(f"{path}: column {name} is unknown; rename it, perhaps to {hints[0]}")
+
+
 def _typed(place: str, column: str, cell: str) -> Any:
     if kind := (_NUMBERS | {"track": int}).get(column):
         number = to_number(cell)
@@ -103,5 +112,8 @@ def _require_one_spelling(path: Path, names: list[Id | None]) -> None:
     """`Ann` and `ann` as two people would put one person on both sides of a split."""
     spellings: dict[str, Id | None] = {}
     for name in names:
-        if (other := spellings.setdefault(str(name).casefold(), name)) != name:
-            raise InputError(f"{path}: {other} and {name} differ only in case; use one spelling")
+        plain = unicodedata.normalize("NFKC", str(name)).casefold()
+        if (other := spellings.setdefault(plain, name)) != name:
+            raise InputError(
+                f"{path}: {other} and {name} differ only in case or form; use one spelling"
+            )

@@ -60,8 +60,9 @@ def planned_run(path: Path, clips: ClipDataset, settings: TrainSettings) -> Run:
     """The run that these settings ask for, with every default filled in."""
     of_model = model_settings(settings.model, settings.of_model())
     people = max(2, min(settings.people_per_batch, clips.num_people))
-    size = {"height": clips.height, "width": clips.width}
-    settings = replace(settings, people_per_batch=people, **of_model | size)
+    settings = replace(
+        settings, people_per_batch=people, height=clips.height, width=clips.width, **of_model
+    )
     store, tracklets = clips.store, clips.tracklets
     contents = [store.settings, [(each.key, each.person, each.fingerprint) for each in tracklets]]
     data = TrainingData(
