@@ -157,6 +157,7 @@ def test_events_and_boxes_keep_one_origin(crop):
         ("1,1,500,1,9,9\n", "outside the sensor"),
         ("1,1,1,1,9,9\n1,1,2,2,9,9\n", "two boxes in frame 1"),
         ("1,1,1,1,9,9\n2,1,1,x,9,9\n", "line 2: 'x' is not a number"),
+        ("# mine\n#REF!,1,1,1,9,9\n", "line 2: '#REF!' is not a number"),
         ("1,1,1,1,0,9\n", "no area"),
         ("0,1,1,1,9,9\n", "from 1"),
         ("frame,id,x1,y1,x2,y2\n1,1,1,1,9,9\n", "columns must be"),
