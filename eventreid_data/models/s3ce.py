@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from ..errors import InputError, require_choice
 from .backbones import Pretrained, timm_network
 from .layers.lif import NormLIF
+from .layers.pool import max_pool
 from .layers.sew import Neurons, SEWBlock
 from .layers.ssam import SSAM
 from .layers.stfs import spatial_samples, temporal_samples
@@ -33,7 +34,6 @@ class S3CE(nn.Module):
         self.causal = attention != "full" or ssam == "off"
         self.conv1 = nn.Conv2d(shape.channels, _WIDTHS[0], 7, 2, 3, bias=False)
         self.bn1 = neurons(_WIDTHS[0])
-        self.maxpool = nn.MaxPool2d(3, 2, 1)
         self.ssam = nn.ModuleDict()
         self.stages = [f"layer{number}" for number in range(1, 5)]
         for number, (stage, width) in enumerate(zip(self.stages, _WIDTHS, strict=True), 1):
@@ -55,7 +55,7 @@ class S3CE(nn.Module):
     def feature_maps(self, clips: Tensor, timeline: Timeline) -> Tensor:
         """`(B, T, C, H, W)` to the last stage's spikes, `(T, B, 512, H/32, W/32)`."""
         frames = clips.transpose(0, 1).flatten(0, 1).contiguous(memory_format=torch.channels_last)
-        spikes: Tensor = self.maxpool(self.bn1(self.conv1(frames), timeline))
+        spikes = max_pool(self.bn1(self.conv1(frames), timeline))
         for stage in self.stages:
             for block in self.get_submodule(stage).children():
                 spikes = block(spikes, timeline)
