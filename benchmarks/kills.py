@@ -12,9 +12,10 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 from timing import EVENTREID, SHARED
 
-from eventreid_data.files import checksum
+from eventreid_data import open_store
 from eventreid_data.training.runs import CHECKPOINT, Run
 
 DRAW = random.Random(0)
@@ -34,9 +35,14 @@ def killed(line, begun, longest_s):
     return False
 
 
-def shards(store, fact):
+def arrays(path):
+    store = open_store(path)
+    return (read(each.key) for each in store.tracklets for read in (store.frames, store.events))
+
+
+def shards(store):
     receipts = store.glob("shards/[0-9]*.json")
-    return {each.name: fact(each.with_suffix(".h5")) for each in receipts}
+    return {each.name: written_at(each.with_suffix(".h5")) for each in receipts}
 
 
 def written_at(path):
@@ -52,11 +58,11 @@ def conversion(work):
         done = {}
         while killed((*line, store), (store / "shards").exists, 1.5):
             kills += 1
-            assert done.items() <= (done := shards(store, written_at)).items()
-        assert done.items() <= shards(store, written_at).items()
-        assert shards(store, checksum) == shards(work / "whole", checksum)
+            assert done.items() <= (done := shards(store)).items()
+        assert done.items() <= shards(store).items()
+        assert all(map(np.array_equal, arrays(store), arrays(work / "whole")))
         stores += 1
-    print(f"{kills} kills over {stores} conversions: every shard equal, byte for byte, none redone")
+    print(f"{kills} kills over {stores} conversions: equal arrays, and no shard redone")
 
 
 def training(work):

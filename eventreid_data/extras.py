@@ -11,5 +11,5 @@ def import_extra(module: str, extra: str) -> Any:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(
-            f'{error.name} is not installed; in your eventreid folder run: pip install ".[{extra}]"'
+            f'{error.name} is not installed; run: pip install "eventreid[{extra}]"'
         ) from error

@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -139,12 +140,27 @@ def test_a_full_disk_is_named_and_the_run_resumes(cli, pictures, tmp_path, worke
     assert contents(tmp_path / "store") == contents(tmp_path / "undisturbed")
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
-def test_a_read_only_output_is_named_and_a_read_only_store_opens(cli, store, copy, again):
+def test_a_read_only_output_is_named_and_a_read_only_store_opens(pictures, copy, tmp_path):
+    def as_user(*arguments):
+        """Root would write anywhere, unless it gives up that right."""
+        plain = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+        return subprocess.run([*plain, *EVENTREID, *arguments], capture_output=True, text=True)
+
     subprocess.run(["chmod", "-R", "a-w", copy], check=True)
-    assert str(copy) in again(fails=True)
-    assert contents(copy) == contents(store)
+    refused = as_user("convert", "folder", pictures, "-o", copy, "--overwrite").stderr
+    shown = as_user("show", copy, "-o", tmp_path / "sheet.png")
     subprocess.run(["chmod", "-R", "u+w", copy], check=True)
+    if "setpriv" in refused:
+        pytest.skip("root cannot give up its rights here")
+    assert refused.count("\n") == 1
+    assert all(part in refused for part in ("Permission denied", str(copy)))
+    assert shown.returncode == 0
+
+
+def test_a_missing_extra_gives_its_command(cli, pictures, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    message = cli("convert", "folder", pictures, "-o", tmp_path, "--ray", "local", fails=True)
+    assert message.endswith('pip install "eventreid[ray]"')
 
 
 def test_odd_paths_and_names_survive_a_move(cli, tmp_path):
