@@ -62,7 +62,7 @@ def write_video(path: Path, images: Iterable[Image], fps: float) -> None:
         for index, image in enumerate(images):
             image = np.pad(image, [(0, side % 2) for side in (*image.shape[:2], 0)], "edge")
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
         container.mux(stream.encode())
 
@@ -71,7 +71,7 @@ def read_video(path: Path) -> Iterator[tuple[int, VideoImage]]:
     """Microseconds since the first frame, and the frame. Raises at the end if the file is cut."""
     with _opened(path) as container:
         stream = container.streams.video[0]
-        require_size(stream.height, stream.width, path)
+        require_size(stream.codec_context.height, stream.codec_context.width, path)
         interval_s = 1 / float(stream.guessed_rate or 25)
         first_s, now_s, count, packets = None, -interval_s, 0, 0
         for packet in container.demux(stream):

@@ -65,5 +65,9 @@ def test_every_command_and_option_is_in_the_manual():
             each for each in main.get_command(context, name).params if each.opts[0][0] == "-"
         ]
         missing += [name] * (f"eventreid {name}" not in text)
-        missing += [each.opts for each in options if not any(opt in text for opt in each.opts)]
+        missing += [
+            each.opts
+            for each in options
+            if not any(opt in text for opt in (*each.opts, *each.secondary_opts))
+        ]
     assert missing == []

@@ -14,7 +14,7 @@ def save_video(path, images, times_ms):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("ffv1", 25, pix_fmt="gray")
-        stream.height, stream.width = images.shape[1:]
+        stream.codec_context.height, stream.codec_context.width = images.shape[1:]
         stream.codec_context.time_base = Fraction(1, 25 if path.suffix == ".avi" else 1000)
         for image, t_ms in zip(images, times_ms, strict=True):
             frame = av.VideoFrame.from_ndarray(image, "gray")
