@@ -59,7 +59,7 @@ def store(cli, pictures, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def run(cli, store, tmp_path_factory):
-    """S³CE-Net, trained just long enough for its neurons to fire in eval mode."""
+    """S³CE-Net, trained for a few steps."""
     path = tmp_path_factory.mktemp("runs") / "run"
     cli("train", store, "-o", path, *TINY_TRAINING, "--epochs", 10)
     return path

@@ -116,6 +116,11 @@ def test_a_silent_network_is_told_apart_from_a_good_one(cli, store, tmp_path):
         assert json.loads(cli("evaluate", tmp_path, "--json"))["rank1"] == 0
 
 
+def test_one_epoch_is_enough_for_neurons_to_fire(cli, store, tmp_path):
+    cli("train", store, "-o", tmp_path, *TINY_TRAINING, "--epochs", 1)
+    assert json.loads(cli("evaluate", tmp_path, "--json"))["tied_queries"] == 0
+
+
 def test_people_that_were_trained_on_are_never_scored(cli, run, tmp_path):
     assert "was trained on" in cli("evaluate", run, "--split", 1, fails=True)
     renamed = save_people(tmp_path / "renamed", range(101, 109), length=7)

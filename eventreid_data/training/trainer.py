@@ -2,21 +2,36 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 
 import torch
 import torch.nn.functional as F
 from accelerate import Accelerator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from ..datasets import ClipDataset, IdentitySampler
 from ..errors import InputError
 from ..models import Output, ReidModel
+from ..models.layers.lif import NormLIF
 from ..seeds import derive_seed
 from . import losses
 from .reconstruction import ReconstructionLoss, grey_of
 from .runs import Run
+
+
+@contextmanager
+def _replacing_statistics(model: nn.Module) -> Iterator[None]:
+    """Neurons forget their initial batch statistics, which would silence a briefly trained net."""
+    momenta = {layer: layer.momentum for layer in model.modules() if isinstance(layer, NormLIF)}
+    for layer in momenta:
+        layer.momentum = 1.0
+    try:
+        yield
+    finally:
+        for layer, momentum in momenta.items():
+            layer.momentum = momentum
 
 
 class Trainer:
@@ -88,8 +103,9 @@ class Trainer:
             clips, labels = (
                 batch[name].to(accelerator.device, non_blocking=True) for name in ("img", "pid")
             )
-            for name, value in self._step(clips, labels).items():
-                totals[name] += value.detach()
+            with nullcontext() if number or step else _replacing_statistics(self._bare):
+                for name, value in self._step(clips, labels).items():
+                    totals[name] += value.detach()
             advance(1)
             waiting_since = time.perf_counter()
         means = {
