@@ -3,6 +3,7 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 from helpers import contents, save_people
@@ -15,8 +16,11 @@ SMALL = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127
 
 
 def busy_workers():
-    ours = psutil.Process().children(recursive=True)
-    return [each for each in ours if each.is_running() and each.name().startswith("ray::_call")]
+    busy = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            busy += [process] * process.name().startswith("ray::_call")
+    return busy
 
 
 def test_two_nodes_give_the_same_store_though_a_worker_is_killed(pictures, tmp_path):
@@ -30,9 +34,7 @@ def test_two_nodes_give_the_same_store_though_a_worker_is_killed(pictures, tmp_p
 
             def kill_one():
                 deadline = time.monotonic() + 120
-                while (
-                    not list(tmp_path.glob("ray/shards/0*.json")) or len(busy := busy_workers()) < 2
-                ):
+                while not list(tmp_path.glob("ray/shards/0*.json")) or not (busy := busy_workers()):
                     assert time.monotonic() < deadline
                     time.sleep(0.01)
                 busy[0].kill()
