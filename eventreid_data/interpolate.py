@@ -79,12 +79,8 @@ def _moving_pixels(flow: Array) -> Array:
         for x in range(flow.shape[1]):
             dx, dy = flow[y, x, 0], flow[y, x, 1]
             if dx * dx + dy * dy >= np.float32(_STILL_PX**2):
-                moving[0, count], moving[1, count], moving[2, count], moving[3, count] = (
-                    x,
-                    y,
-                    dx,
-                    dy,
-                )
+                moving[0, count], moving[1, count] = x, y
+                moving[2, count], moving[3, count] = dx, dy
                 count += np.uint64(1)
     return moving[:, :count].copy()
 

@@ -12,9 +12,8 @@ from .text import read_lines
 
 Rows = Sequence[Sequence[object]]
 
-_COMMENT = re.compile(
-    r"\s*#(?![A-Z/0]+[!?]|N/A)"
-)  # a spreadsheet's #REF! is a fault, not a comment
+# A spreadsheet's #REF! is a fault, not a comment.
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",

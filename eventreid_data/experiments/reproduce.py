@@ -49,9 +49,9 @@ class Reproduction:
 
     def cells(self) -> Iterator[Cell]:
         """All that there is data for; with no data at all, every one."""
+        if clash := self.changes.keys() & self._varied():
+            raise InputError(f"{self.experiment.name} itself varies {min(clash)}")
         for row in self.experiment.rows:
-            if clash := self.changes.keys() & self._varied():
-                raise InputError(f"{self.experiment.name} itself varies {min(clash)}")
             chosen: dict[str, Any] = {"recipe": "paper"} | row.settings | self.changes
             settings = TrainSettings(**chosen)
             model_settings(settings.model, settings.of_model())

@@ -6,7 +6,6 @@ import struct
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -40,7 +39,7 @@ def open_raw(path: Path) -> Contents:
         return Contents(name, size, lambda: evt3_parts(path, len(header)))
     if name == "EVT21" and legacy != header:
         return Contents("EVT2.1", size, lambda: _swapped_parts(path, legacy))
-    return replace(_contents(path, name.replace("21", "2.1")), size=size)
+    return Contents(name.replace("21", "2.1"), size, lambda: _parts(path))
 
 
 def open_dat(path: Path) -> Contents:
@@ -92,12 +91,14 @@ def _require_whole_packets(path: Path, file: IO[bytes]) -> None:
 
 
 def _contents(path: Path, name: str) -> Contents:
-    def parts() -> Iterator[Events]:
-        with path.open("rb") as file:
-            yield from _decoded(path, file)
-
     with path.open("rb") as file:
-        return Contents(name, _size(path, _decoder(path, memoryview(_mapped(file)))), parts)
+        size = _size(path, _decoder(path, memoryview(_mapped(file))))
+    return Contents(name, size, lambda: _parts(path))
+
+
+def _parts(path: Path) -> Iterator[Events]:
+    with path.open("rb") as file:
+        yield from _decoded(path, file)
 
 
 def _mapped(file: IO[bytes]) -> mmap.mmap:

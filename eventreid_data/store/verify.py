@@ -20,9 +20,8 @@ def shard_fault(store: Path, shard: int, planned_keys: set[str]) -> str | None:
         return f"{path}: not finished"
     if not path.exists():
         return f"{path}: missing"
-    if {each.key for each in receipt.tracklets} | {
-        each.key for each in receipt.skipped
-    } != planned_keys:
+    keys = {each.key for each in receipt.tracklets} | {each.key for each in receipt.skipped}
+    if keys != planned_keys:
         return f"{path}: belongs to another store"
     if checksum(path) != receipt.sha256:
         return f"{path}: damaged, its checksum does not match"

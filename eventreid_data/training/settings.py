@@ -34,7 +34,6 @@ _TUNED_RECIPE = {
     "epochs": 200,
     "lr": 1e-3,
     "schedule": "cosine",
-    "triplet": "hard",
     "ce_weight": 1.0,
     "neck": True,
     "scaling": "rms",
