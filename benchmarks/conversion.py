@@ -13,8 +13,8 @@ from timing import SHARED, command, compare, on_cores, race, standin
 
 from eventreid_data import open_store, simulate
 from eventreid_data.datasets import ClipDataset
+from eventreid_data.media.video import read_video
 from eventreid_data.sources import SOURCES
-from eventreid_data.video import read_video
 
 
 def eventcv_seconds(footage):

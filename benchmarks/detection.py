@@ -12,14 +12,14 @@ from scipy.optimize import linear_sum_assignment
 from timing import SHARED
 
 from eventreid_data import stream_events
+from eventreid_data.boxes.detection import import_ultralytics
+from eventreid_data.boxes.files import read_boxes
+from eventreid_data.boxes.manifest import LabelledRecording
 from eventreid_data.export import export_yolo
 from eventreid_data.pipeline.crop import crop
 from eventreid_data.pipeline.detect import DetectSettings, detect
-from eventreid_data.pipeline.settings import ConvertSettings, RunOptions
+from eventreid_data.pipeline.settings import ConvertSettings, WorkOptions
 from eventreid_data.pipeline.simulate_file import simulate_file
-from eventreid_data.recordings.boxes import read_boxes
-from eventreid_data.recordings.detect import import_ultralytics
-from eventreid_data.recordings.manifest import LabelledRecording
 
 PETS, FPS, TRAINING_FRAMES, FRAMES = SHARED / "data/pets", 10, 500, 795
 TRAINING = {"epochs": 24, "imgsz": 384, "batch": 8, "nbs": 8, "close_mosaic": 4, "workers": 0}
@@ -61,7 +61,7 @@ def main(folder):
     print(f"recall {hits / len(labels):.3f} of {len(labels)}, precision {hits / len(guesses):.3f}")
     tracks = [len({box.track for box in side}) for side in (guesses, labels)]
     print("{} tracks where the labels have {}".format(*tracks))
-    options = RunOptions(overwrite=True)
+    options = WorkOptions(overwrite=True)
     store = crop(LabelledRecording(recording, boxes), folder / "store", options=options)
     print(f"{len(store.tracklets)} tracklets from the whole recording")
 

@@ -5,9 +5,9 @@ from evutils.io import EventReader
 from timing import SHARED, command, compare, race
 
 from eventreid_data import read_events, stream_events, write_events
+from eventreid_data.boxes.manifest import LabelledRecording
 from eventreid_data.pipeline.crop import crop
-from eventreid_data.pipeline.settings import RunOptions
-from eventreid_data.recordings.manifest import LabelledRecording
+from eventreid_data.pipeline.settings import WorkOptions
 
 ROAD = SHARED / "data/recordings/road-evt3.raw"
 
@@ -37,7 +37,7 @@ def long_recording(work, count):
 
 def cropping(work, count):
     recording, boxes = long_recording(work, count)
-    store, options = work / "cropped", RunOptions(overwrite=True)
+    store, options = work / "cropped", WorkOptions(overwrite=True)
 
     def by_evutils():
         with EventReader(recording, n_events=1 << 18) as reader:

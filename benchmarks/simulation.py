@@ -11,8 +11,8 @@ from evutils.types import Event_dtype
 from timing import SHARED, compare, race
 
 from eventreid_data import Sensor, accumulate, simulate
-from eventreid_data.footage import ImageFiles
-from eventreid_data.images import resize
+from eventreid_data.media.footage import ImageFiles
+from eventreid_data.media.images import resize
 from eventreid_data.simulation.upstream import emulator_class
 
 

@@ -2,17 +2,20 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
+from . import _frame_options as frame_options
 from . import _options as options
+from . import _store_options as store_options
 from ._summary import build_and_report
 
 
-@click.command()
+@cloup.command()
 @click.argument("source", type=click.Choice(options.VIDEO_SOURCES))
-@options.conversion
-@click.option("--kernel", type=float, help="Blur length in pixels; 0 for none.  [default: 9]")
-@click.option("--average", type=options.POSITIVE, help="Blur by averaging this many frames.")
-@click.option(
+@frame_options.conversion
+@cloup.option("--kernel", type=float, help="Blur length in pixels; 0 for none.  [default: 9]")
+@cloup.option("--average", type=options.POSITIVE, help="Blur by averaging this many frames.")
+@cloup.option(
     "--occlusion",
     is_flag=False,
     flag_value=0.2,
@@ -20,7 +23,7 @@ from ._summary import build_and_report
     metavar="[SIDE]",
     help="A grey square, 0.2 of the height.",
 )
-@click.option(
+@cloup.option(
     "--low-light",
     is_flag=False,
     flag_value=0.2,
@@ -28,9 +31,9 @@ from ._summary import build_and_report
     metavar="[GAIN]",
     help="Darken to 0.2; a noisy sensor.",
 )
-@click.option("--events-from", type=click.Choice(["blurred", "sharp"]), help="[default: blurred]")
-@click.option("--preset", type=click.Choice(["sdcl"]), help="As fitted to the SDCL paper.")
-@click.option("--keep-rgb", is_flag=True, hidden=True, expose_value=False)
+@cloup.option("--events-from", type=click.Choice(["blurred", "sharp"]), help="[default: blurred]")
+@cloup.option("--preset", type=click.Choice(["sdcl"]), help="As fitted to the SDCL paper.")
+@cloup.option("--keep-rgb", is_flag=True, hidden=True, expose_value=False)
 def blur(source: str, root: Path, output: Path, preset: str | None, **values: Any) -> None:
     """Convert a dataset with motion blur, occlusion or low light.
 
@@ -51,8 +54,8 @@ def blur(source: str, root: Path, output: Path, preset: str | None, **values: An
         if value is not None:
             degradations.append(kind(value))
     values["events_from"] = values["events_from"] or ("sharp" if sdcl else "blurred")
-    run, windows = options.take_run_options(values), options.take_windows(values)
-    sensor = options.take_sensor(values, "default" if gain is None else "noisy")
+    run, windows = store_options.take_work_options(values), frame_options.take_windows(values)
+    sensor = frame_options.take_sensor(values, "default" if gain is None else "noisy")
     settings = ConvertSettings(
         sensor=sensor, windows=windows, degradations=tuple(degradations), keep_rgb=True, **values
     )

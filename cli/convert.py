@@ -2,18 +2,22 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
+from . import _frame_options as frame_options
 from . import _options as options
+from . import _recording_options as recording_options
+from . import _store_options as store_options
 from ._summary import build_and_report
 
 
-@click.command()
+@cloup.command()
 @click.argument("source", type=click.Choice([*options.VIDEO_SOURCES, "event-reid"]))
-@options.conversion
-@click.option("--keep-rgb", is_flag=True, help="Store the colour images too.")
-@options.time_unit
-@click.option("--event_time", type=bool, default=True, help="False cuts frames by --event_count.")
-@click.option("--event_count", type=options.POSITIVE, default=5000)
+@frame_options.conversion
+@cloup.option("--keep-rgb", is_flag=True, help="Store the colour images too.")
+@recording_options.time_unit
+@cloup.option("--event_time", type=bool, default=True, help="False cuts frames by --event_count.")
+@cloup.option("--event_count", type=options.POSITIVE, default=5000)
 def convert(source: str, root: Path, output: Path, **values: Any) -> None:
     """Turn a Re-ID dataset into a store of event frames.
 
@@ -28,7 +32,7 @@ def convert(source: str, root: Path, output: Path, **values: Any) -> None:
         options.refuse_given(["event_count"], "needs --event_time=False")
     else:
         values["count"] = values["count"] or count
-    run, windows = options.take_run_options(values), options.take_windows(values)
+    run, windows = store_options.take_work_options(values), frame_options.take_windows(values)
     if source == "event-reid":
         from eventreid_data.pipeline.event_reid import convert_event_reid
 
@@ -40,5 +44,5 @@ def convert(source: str, root: Path, output: Path, **values: Any) -> None:
     from eventreid_data.pipeline.convert import convert
 
     options.refuse_given(["time_unit"], "applies only to event-reid")
-    settings = ConvertSettings(sensor=options.take_sensor(values), windows=windows, **values)
+    settings = ConvertSettings(sensor=frame_options.take_sensor(values), windows=windows, **values)
     build_and_report(lambda: convert(source, root, output, settings, run))

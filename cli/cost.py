@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import click
+import cloup
 
 from . import _options as options
 
@@ -16,20 +17,20 @@ _COLUMNS = {
 }
 
 
-@click.command()
+@cloup.command()
 @click.argument("models", metavar="RUN_OR_MODEL...", nargs=-1, required=True)
-@click.option("--store", type=options.PATH, help="Measure firing on this; by default a run's own.")
-@click.option("--height", type=options.POSITIVE, default=128, help="For a model given by name.")
-@click.option("--width", type=options.POSITIVE, default=64)
-@click.option("--clip-len", type=options.POSITIVE, default=8)
+@cloup.option("--store", type=options.PATH, help="Measure firing on this; by default a run's own.")
+@cloup.option("--height", type=options.POSITIVE, default=128, help="For a model given by name.")
+@cloup.option("--width", type=options.POSITIVE, default=64)
+@cloup.option("--clip-len", type=options.POSITIVE, default=8)
 @options.device
 @options.as_json
 def cost(
     models: tuple[str, ...], store: Path | None, device: str, as_json: bool, **size: int
 ) -> None:
     """Tabulate what networks cost per clip. Firing is measured only for trained runs."""
+    from eventreid_data._support.tables import as_markdown
     from eventreid_data.evaluation.cost import cost_of_model, cost_of_run
-    from eventreid_data.tables import as_markdown
 
     costs = {
         name: vars(

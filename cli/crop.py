@@ -2,33 +2,38 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
+from . import _box_options as box_options
+from . import _frame_options as frame_options
 from . import _options as options
+from . import _recording_options as recording_options
+from . import _store_options as store_options
 from ._summary import build_and_report
 
 _DETECTION = ("confidence", "video", "homography")
 
 
-@click.command()
+@cloup.command()
 @click.argument("recording", metavar="RECORDING_OR_MANIFEST", type=options.PATH)
 @options.output("The store, a folder.")
-@options.boxes
-@click.option("--detect", metavar="WEIGHTS", help="Find the boxes with this YOLO model.")
-@click.option("--confidence", default=0.25, help="The least that a detection may have.")
-@click.option("--video", type=options.PATH, help="Detect in this synchronised video.")
-@click.option("--homography", type=options.PATH, help="Nine numbers: video to sensor pixels.")
+@box_options.boxes
+@cloup.option("--detect", metavar="WEIGHTS", help="Find the boxes with this YOLO model.")
+@cloup.option("--confidence", default=0.25, help="The least that a detection may have.")
+@cloup.option("--video", type=options.PATH, help="Detect in this synchronised video.")
+@cloup.option("--homography", type=options.PATH, help="Nine numbers: video to sensor pixels.")
 @options.device
-@click.option("--camera", default="1", help="The recording's camera.")
-@click.option("--pad", default=0.0, help="Add this fraction of a box on each side.")
-@click.option("--max-gap-ms", default=1000.0, help="Split a track at longer gaps.")
-@click.option("--min-ms", default=0.0, help="Drop shorter tracklets.")
-@click.option("--hot-pixels", is_flag=True, help="Remove hot pixels.")
-@click.option("--denoise-ms", type=float, help="Remove events with no neighbour this recently.")
-@options.recording
-@options.size
-@options.windows
-@options.store_contents
-@options.running
+@cloup.option("--camera", default="1", help="The recording's camera.")
+@cloup.option("--pad", default=0.0, help="Add this fraction of a box on each side.")
+@cloup.option("--max-gap-ms", default=1000.0, help="Split a track at longer gaps.")
+@cloup.option("--min-ms", default=0.0, help="Drop shorter tracklets.")
+@cloup.option("--hot-pixels", is_flag=True, help="Remove hot pixels.")
+@cloup.option("--denoise-ms", type=float, help="Remove events with no neighbour this recently.")
+@recording_options.recording
+@frame_options.size
+@frame_options.windows
+@store_options.store_contents
+@store_options.running
 def crop(
     recording: Path, output: Path, boxes: Path | None, detect: str | None, **values: Any
 ) -> None:
@@ -36,20 +41,23 @@ def crop(
 
     Give a recording with --boxes or --detect, or a CSV manifest of many recordings.
     """
+    from eventreid_data.boxes.manifest import LabelledRecording, read_manifest
     from eventreid_data.pipeline.crop import crop
     from eventreid_data.pipeline.settings import CropSettings
-    from eventreid_data.recordings.manifest import LabelledRecording, read_manifest
     from eventreid_data.tracklets import parse_id
 
-    sensor, timing = options.take_recording(values), options.take(values, "fps", "offset_ms")
+    sensor, timing = (
+        recording_options.take_recording(values),
+        options.take(values, "fps", "offset_ms"),
+    )
     detection, device = options.take(values, *_DETECTION), values.pop("device")
-    camera, run = parse_id(values.pop("camera")), options.take_run_options(values)
-    settings = CropSettings(windows=options.take_windows(values), **values)
+    camera, run = parse_id(values.pop("camera")), store_options.take_work_options(values)
+    settings = CropSettings(windows=frame_options.take_windows(values), **values)
     if detect:
         from dataclasses import replace
 
+        from eventreid_data.formats.readers import stream_events
         from eventreid_data.pipeline import detect as detecting
-        from eventreid_data.recordings.readers import stream_events
 
         options.refuse_given(["boxes"], "and --detect exclude each other")
         folder = output.resolve().with_name(f"{output.resolve().name}-detections")

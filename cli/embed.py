@@ -1,11 +1,12 @@
 from pathlib import Path
 
 import click
+import cloup
 
 from . import _options as options
 
 
-@click.command()
+@cloup.command()
 @click.argument("run", type=options.PATH)
 @click.argument("store", type=options.PATH)
 @options.output("An npz file.")

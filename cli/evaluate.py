@@ -2,22 +2,23 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
 from . import _options as options
 from ._scores import is_first_rank, print_scores
 from ._training import split_or_all
 
 
-@click.command()
+@cloup.command()
 @click.argument("run", type=options.PATH)
 @click.argument("store", type=options.PATH, required=False)
-@click.option("--split", metavar="K|all", callback=split_or_all, help="[default: the run's own]")
-@click.option("--protocol", "unit", type=click.Choice(["tracklets", "frames"]), default="tracklets")
-@click.option("--ap", type=click.Choice(["step", "trapezoid"]), help="[default: the protocol's]")
-@click.option("--gallery", type=click.Choice(["official", "no-queries"]), default="official")
-@click.option("--rerank", is_flag=True, help="Apply k-reciprocal re-ranking.")
-@click.option("--other-people", is_flag=True, help="Names shared with training mean others here.")
-@click.option(
+@cloup.option("--split", metavar="K|all", callback=split_or_all, help="[default: the run's own]")
+@cloup.option("--protocol", "unit", type=click.Choice(["tracklets", "frames"]), default="tracklets")
+@cloup.option("--ap", type=click.Choice(["step", "trapezoid"]), help="[default: the protocol's]")
+@cloup.option("--gallery", type=click.Choice(["official", "no-queries"]), default="official")
+@cloup.option("--rerank", is_flag=True, help="Apply k-reciprocal re-ranking.")
+@cloup.option("--other-people", is_flag=True, help="Names shared with training mean others here.")
+@cloup.option(
     "--report",
     is_flag=False,
     flag_value="",
@@ -29,14 +30,14 @@ from ._training import split_or_all
 @options.as_json
 def evaluate(run: Path, store: Path | None, report: str | None, **values: Any) -> None:
     """Score a run on its own store, or on another."""
+    from eventreid_data._support.files import require_new
     from eventreid_data.evaluation.embeddings import Embedder
     from eventreid_data.evaluation.protocols import (
-        Protocol,
+        ScoreSettings,
         evaluate,
         planned_scores,
         summarise_splits,
     )
-    from eventreid_data.files import require_new
 
     split, device, as_json, overwrite = options.take(
         values, "split", "device", "as_json", "overwrite"
@@ -45,7 +46,7 @@ def evaluate(run: Path, store: Path | None, report: str | None, **values: Any) -
     if page:
         require_new(page, overwrite)
     results = [
-        evaluate(Embedder(path, device, progress=True), store, Protocol(number, **values))
+        evaluate(Embedder(path, device, progress=True), store, ScoreSettings(number, **values))
         for path, number in planned_scores(run, store, split)
     ]
     figures = [each.figures() for each in results]

@@ -2,6 +2,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
 from eventreid_data.experiments.catalogue import EXPERIMENTS
 
@@ -20,26 +21,26 @@ def _named_paths(
     return {name: Path(path).expanduser() for name, path in pairs}
 
 
-@click.command()
+@cloup.command()
 @click.argument("experiment", type=click.Choice(list(EXPERIMENTS)))
-@click.option("-o", "--output", type=options.PATH, default="eventreid-results", help="A folder.")
-@click.option(
+@cloup.option("-o", "--output", type=options.PATH, default="eventreid-results", help="A folder.")
+@cloup.option(
     "--data",
     metavar="DATASET=FOLDER",
     multiple=True,
     callback=_named_paths,
     help="A dataset to convert.",
 )
-@click.option(
+@cloup.option(
     "--store",
     metavar="[NAME=]STORE",
     multiple=True,
     callback=_named_paths,
     help="A store to use instead.",
 )
-@click.option("--splits", type=options.POSITIVE, help="Use only the first few.")
-@click.option("--format", type=click.Choice(["md", "csv", "tex"]), default="md", help="To print.")
-@click.option("--dry-run", is_flag=True, help="List the runs and stop.")
+@cloup.option("--splits", type=options.POSITIVE, help="Use only the first few.")
+@cloup.option("--format", type=click.Choice(["md", "csv", "tex"]), default="md", help="To print.")
+@cloup.option("--dry-run", is_flag=True, help="List the runs and stop.")
 @options.device
 @setting_flags("split", "model")
 def reproduce(experiment: str, output: Path, format: str, dry_run: bool, **values: Any) -> None:
@@ -47,9 +48,9 @@ def reproduce(experiment: str, output: Path, format: str, dry_run: bool, **value
 
     Run the same command again to resume it. Training flags override the paper's recipe.
     """
+    from eventreid_data._support.tables import as_markdown
     from eventreid_data.experiments.reproduce import Reproduction
     from eventreid_data.experiments.stores import Data
-    from eventreid_data.tables import as_markdown
     from eventreid_data.training.loop import TrainOptions
 
     data, splits = Data(values.pop("data"), values.pop("store")), values.pop("splits")

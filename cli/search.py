@@ -2,17 +2,18 @@ import json
 from pathlib import Path
 
 import click
+import cloup
 
 from . import _options as options
 
 
-@click.command()
+@cloup.command()
 @click.argument("run", type=options.PATH)
 @click.argument("store", type=options.PATH)
-@click.option("--query", metavar="KEY", required=True, help="A tracklet of the store.")
-@click.option("--top", type=options.POSITIVE, default=10, help="How many to list.")
-@click.option("--rerank", is_flag=True, help="Apply k-reciprocal re-ranking.")
-@click.option("--embeddings", "saved", type=options.PATH, help="Reuse what `embed` saved.")
+@cloup.option("--query", metavar="KEY", required=True, help="A tracklet of the store.")
+@cloup.option("--top", type=options.POSITIVE, default=10, help="How many to list.")
+@cloup.option("--rerank", is_flag=True, help="Apply k-reciprocal re-ranking.")
+@cloup.option("--embeddings", "saved", type=options.PATH, help="Reuse what `embed` saved.")
 @options.device
 @options.as_json
 def search(
@@ -27,9 +28,9 @@ def search(
 ) -> None:
     """List the tracklets that look most like one."""
     from eventreid_data import open_store
+    from eventreid_data._support.tables import as_markdown
     from eventreid_data.evaluation.embeddings import Embedder
     from eventreid_data.evaluation.search import load_embeddings, search
-    from eventreid_data.tables import as_markdown
 
     opened = open_store(store)
     opened.tracklet(query)

@@ -2,17 +2,19 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
 from . import _options as options
+from . import _recording_options as recording_options
 
 
-@click.command()
+@cloup.command()
 @click.argument("path", metavar="STORE_OR_RECORDING", type=options.PATH)
 @options.output("A contact sheet (.png, .jpg) or an animation (.gif, .mp4).")
-@click.option("--key", "keys", multiple=True, help="Show this tracklet; may be repeated.")
-@click.option("--frames", type=click.IntRange(1, 64), default=8, help="Frames on a sheet's row.")
-@click.option("--window-ms", type=click.FloatRange(0.001, 1e9), help="For a recording.")
-@options.recording
+@cloup.option("--key", "keys", multiple=True, help="Show this tracklet; may be repeated.")
+@cloup.option("--frames", type=click.IntRange(1, 64), default=8, help="Frames on a sheet's row.")
+@cloup.option("--window-ms", type=click.FloatRange(0.001, 1e9), help="For a recording.")
+@recording_options.recording
 @options.overwrite
 def show(path: Path, output: Path, frames: int, overwrite: bool, **values: Any) -> None:
     """Draw a store or a recording."""
@@ -21,7 +23,7 @@ def show(path: Path, output: Path, frames: int, overwrite: bool, **values: Any) 
 
     keys, window_ms = values.pop("keys"), values["window_ms"]
     if path.is_file():
-        stream = stream_events(path, *options.take_recording(values).values())
+        stream = stream_events(path, *recording_options.take_recording(values).values())
         show_recording(stream, output, window_ms and round(window_ms * 1000), frames, overwrite)
     else:
         options.refuse_given(values, "applies only to a recording")

@@ -2,23 +2,24 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cloup
 
 from . import _options as options
 from ._scores import print_scores, say
 from ._training import given, setting_flags, split_or_all
 
 
-@click.command()
+@cloup.command()
 @click.argument("store", type=options.PATH)
 @options.output("The run, a folder.")
-@click.option(
+@cloup.option(
     "--settings", "file", type=options.PATH, help="A TOML or JSON file; flags override it."
 )
-@click.option("--split", metavar="K|all", callback=split_or_all, help="`all` also scores each one.")
+@cloup.option("--split", metavar="K|all", callback=split_or_all, help="`all` also scores each one.")
 @setting_flags("split")
 @options.device
-@click.option("--workers", type=click.IntRange(min=0), help="Processes that load clips.")
-@click.option("--compile", is_flag=True, help="Run the network through torch.compile.")
+@cloup.option("--workers", type=click.IntRange(min=0), help="Processes that load clips.")
+@cloup.option("--compile", is_flag=True, help="Run the network through torch.compile.")
 @options.overwrite
 def train(store: Path, output: Path, file: Path | None, **values: Any) -> None:
     """Train a Re-ID network on a store.

@@ -1,11 +1,12 @@
 from pathlib import Path
 
 import click
+import cloup
 
 from . import _options as options
 
 
-@click.command()
+@cloup.command()
 @click.argument("store", type=options.PATH)
 def verify(store: Path) -> None:
     """Check every byte of a store against its checksums."""

@@ -7,10 +7,10 @@ from .errors import InputError
 from .simulation.sensor import Sensor
 
 if TYPE_CHECKING:
-    from .accumulation import accumulate
+    from .events.accumulation import accumulate
+    from .formats.readers import read_events, stream_events
+    from .formats.writers import write_events
     from .pipeline.simulate import simulate
-    from .recordings.readers import read_events, stream_events
-    from .recordings.writers import write_events
     from .simulation.simulator import Simulator
     from .store.reader import open_store
 
@@ -29,12 +29,12 @@ __all__ = [
 # Imported on first use, so that `eventreid --help` does not wait for numba and h5py.
 _HOMES = {
     "Simulator": ".simulation.simulator",
-    "accumulate": ".accumulation",
+    "accumulate": ".events.accumulation",
     "open_store": ".store.reader",
-    "read_events": ".recordings.readers",
+    "read_events": ".formats.readers",
     "simulate": ".pipeline.simulate",
-    "stream_events": ".recordings.readers",
-    "write_events": ".recordings.writers",
+    "stream_events": ".formats.readers",
+    "write_events": ".formats.writers",
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 import cv2
 import numpy as np
 
-from .arrays import Array, Image
+from ._support.arrays import Array, Image
 from .errors import require_range
 
 

@@ -1,4 +1,8 @@
-"""The one exception that means "the input is at fault", and checks that raise it."""
+"""The one exception that means "the input is at fault", and checks that raise it.
+
+A message names an argument as Python spells it, in backticks: "pass `overwrite=True`", or
+"lower `clip_len`". The command line shows those as `--overwrite` and `--clip-len`.
+"""
 
 import math
 from collections.abc import Collection
@@ -9,12 +13,18 @@ class InputError(ValueError):
 
 
 def require_range(name: str, value: float, low: float, high: float = math.inf) -> None:
-    """Refuse a value outside `[low, high]`, or one that is not finite."""
+    """Refuse a `value` of the argument `name` that is not finite, or not in `[low, high]`."""
     if not (low <= value <= high and math.isfinite(value)):
         allowed = f"at least {low:,}" if high == math.inf else f"between {low:,} and {high:,}"
-        raise InputError(f"{name} must be {allowed}, not {value}")
+        raise InputError(f"{_marked(name)} must be {allowed}, not {value}")
 
 
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a `value` of the argument `name` that is not among `choices`."""
     if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+        allowed = ", ".join(map(str, choices))
+        raise InputError(f"{_marked(name)} must be one of {allowed}, not {value!r}")
+
+
+def _marked(name: str) -> str:
+    return f"`{name}`" if name.isidentifier() else name

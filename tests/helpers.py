@@ -7,8 +7,8 @@ import numpy as np
 import PIL.Image
 
 from eventreid_data import Sensor, open_store
-from eventreid_data.events import make_events
-from eventreid_data.figures import walk
+from eventreid_data.demo.figures import walk
+from eventreid_data.events.array import make_events
 
 IDEAL = Sensor.preset("ideal")
 EVENTREID = [sys.executable, "-c", "from eventreid_cli.main import main; main()"]

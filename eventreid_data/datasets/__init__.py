@@ -1,9 +1,9 @@
 """PyTorch datasets over a store."""
 
+from .batches import IdentitySampler
 from .clips import ClipDataset
 from .events import EventDataset
 from .named import ILIDSVID, LSVID, MARS, PRID2011, DukeVideo, EventReID
-from .samplers import IdentitySampler
 
 __all__ = [
     "ILIDSVID",

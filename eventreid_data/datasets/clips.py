@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from .._support.seeds import derive_seed
 from ..errors import InputError, require_choice, require_range
-from ..seeds import derive_seed
 from ..store.reader import Store, open_store
 from ..tracklets import Id
-from . import sampling as choose
+from . import clip_frames as choose
 from .subsets import Selection, Subset
 from .transforms import Transform, resize_counts
 

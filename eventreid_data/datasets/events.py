@@ -6,8 +6,8 @@ from typing import Any
 
 from torch.utils.data import Dataset
 
-from ..arrays import Events
-from ..events import EVENT
+from .._support.arrays import Events
+from ..events.array import EVENT
 from ..store.reader import Store, open_store
 from .subsets import Selection, Subset
 

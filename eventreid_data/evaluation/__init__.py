@@ -1,5 +1,5 @@
 """Scoring. `score` needs only NumPy; `evaluate`, in `protocols`, runs a trained network."""
 
-from .metrics import Score, cosine_distances, score
+from ..metrics import Score, cosine_distances, score
 
 __all__ = ["Score", "cosine_distances", "score"]

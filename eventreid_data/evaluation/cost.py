@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from ..datasets.sampling import evenly_spread
-from ..devices import make_accelerator
+from ..datasets.clip_frames import evenly_spread
 from ..errors import InputError
 from ..models import ReidModel, create_model
 from ..models.layers.lif import NormLIF
 from ..models.streaming import Streamer
 from ..store.reader import open_store
+from ..training.devices import make_accelerator
 from .embeddings import Embedder
 
 

@@ -8,17 +8,17 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader
 
-from ..accumulation import accumulate
-from ..arrays import Array
+from .._support.arrays import Array
+from .._support.progress import progress_bar
 from ..datasets import ClipDataset
-from ..datasets.sampling import clip_starts, consecutive
+from ..datasets.clip_frames import clip_starts, consecutive
 from ..datasets.transforms import resize_counts
-from ..devices import loader_workers, make_accelerator
 from ..errors import InputError
+from ..events.accumulation import accumulate
 from ..models.streaming import Streamer
-from ..progress import progress_bar
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
+from ..training.devices import loader_workers, make_accelerator
 from ..training.runs import Run, load_run
 
 _BATCH_PIXELS = 1 << 20

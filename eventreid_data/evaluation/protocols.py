@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from ..arrays import Array
+from .._support.arrays import Array
 from ..errors import InputError
+from ..metrics import RANKS, Score, cosine_distances, require_distinct, score
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
 from ..training.runs import SPLIT_PREFIX, Run, load_run, split_runs
 from .embeddings import Embedder
-from .metrics import RANKS, Score, cosine_distances, require_distinct, score
 from .rerank import reranked_distances
-from .samples import Protocol, Sample, Trial, make_trial
+from .trials import Sample, ScoreSettings, Trial, make_trial
 
-__all__ = ["Evaluation", "Protocol", "evaluate", "planned_scores", "summarise_splits"]
+__all__ = ["Evaluation", "ScoreSettings", "evaluate", "planned_scores", "summarise_splits"]
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class Evaluation:
 def evaluate(
     run: str | Path | Run | Embedder,
     store: str | Path | Store | None = None,
-    protocol: Protocol | None = None,
+    protocol: ScoreSettings | None = None,
     module: nn.Module | None = None,
 ) -> Evaluation:
     """Score a finished run on the store that it was trained on, or on another."""
     embedder = run if isinstance(run, Embedder) else Embedder(run, module=module)
-    run, protocol = embedder.run, protocol or Protocol()
+    run, protocol = embedder.run, protocol or ScoreSettings()
     store = open_store(store or run.data.store)
     trial = make_trial(run, store, protocol)
     place = {sample: row for row, sample in enumerate(dict.fromkeys(trial.query + trial.gallery))}

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array
-from .metrics import cosine_distances
+from .._support.arrays import Array
+from ..metrics import cosine_distances
 
 _BLOCK_ROWS = 512
 

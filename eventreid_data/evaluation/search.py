@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array
+from .._support.arrays import Array
+from .._support.files import checksum, new_file
 from ..errors import InputError
-from ..files import checksum, new_file
+from ..metrics import cosine_distances, require_distinct
 from ..store.reader import Store
 from ..store.schema import StoredTracklet
 from ..training.runs import CHECKPOINT
 from .embeddings import Embedder
-from .metrics import cosine_distances, require_distinct
 from .rerank import reranked_distances
 
 

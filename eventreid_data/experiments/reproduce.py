@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from .._support.files import checksum, write_text
+from .._support.tables import Rows, as_csv, as_latex, as_markdown
 from ..errors import InputError
 from ..evaluation.embeddings import Embedder
-from ..evaluation.protocols import Protocol, evaluate, summarise_splits
-from ..files import checksum, write_text
+from ..evaluation.protocols import ScoreSettings, evaluate, summarise_splits
 from ..models import model_settings
 from ..store.reader import Store
-from ..tables import Rows, as_csv, as_latex, as_markdown
 from ..training.loop import TrainOptions, train
 from ..training.runs import CHECKPOINT, SPLIT_PREFIX
 from ..training.settings import TrainSettings
@@ -126,7 +126,9 @@ class Reproduction:
             )
             if not known.exists():
                 embedder = Embedder(run, self.options.device, progress=self.options.progress)
-                write_text(known, json.dumps(evaluate(embedder, tested_on, Protocol()).figures()))
+                write_text(
+                    known, json.dumps(evaluate(embedder, tested_on, ScoreSettings()).figures())
+                )
             figures.append(json.loads(known.read_text()))
         return summarise_splits(figures)
 

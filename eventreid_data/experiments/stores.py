@@ -8,7 +8,7 @@ from ..errors import InputError, require_choice
 from ..pipeline.convert import convert
 from ..pipeline.event_reid import SOURCE as EVENT_REID
 from ..pipeline.event_reid import convert_event_reid
-from ..pipeline.settings import ConvertSettings, RunOptions
+from ..pipeline.settings import ConvertSettings, WorkOptions
 from ..store.reader import Store, open_store
 
 DATASETS = ("mars", "prid", "ilids", EVENT_REID)
@@ -41,7 +41,7 @@ class Data:
             raise InputError(f"no data for {name}; pass --data {dataset}=FOLDER or --store STORE")
         if path in self.stores.values():
             return open_store(path)
-        root, options = self.folders[dataset], RunOptions(progress=progress)
+        root, options = self.folders[dataset], WorkOptions(progress=progress)
         if dataset == EVENT_REID:
             return convert_event_reid(root, path, options=options)
         # Table 9 trains on RGB, and its two datasets are small enough to keep it always.

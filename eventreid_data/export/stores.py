@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
+from .._support.files import new_folder, require_outside
+from .._support.progress import progress_bar
+from .._support.tables import as_csv
 from ..errors import require_choice
-from ..files import new_folder, require_outside
-from ..progress import progress_bar
-from ..recordings.digits import format_rows
-from ..recordings.event_reid import EXPORT_RECORD
-from ..render import render
+from ..events.render import render
+from ..formats.digits import format_rows
+from ..sources.event_reid import EXPORT_RECORD
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
-from ..tables import as_csv
 from ..tracklets import numbered
 
 

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from ..arrays import Array
+from .._support.arrays import Array
+from .._support.files import new_folder, require_outside
+from .._support.progress import progress_bar
+from ..boxes.alignment import time_boxes
+from ..boxes.frames import sensor_frames, time_span_us
+from ..boxes.manifest import LabelledRecording
 from ..errors import require_range
-from ..files import new_folder, require_outside
-from ..progress import progress_bar
-from ..recordings.alignment import time_boxes
-from ..recordings.event_reid import EXPORT_RECORD
-from ..recordings.frames import sensor_frames, time_span_us
-from ..recordings.manifest import LabelledRecording
-from ..render import render
+from ..events.render import render
+from ..sources.event_reid import EXPORT_RECORD
 
 _DATA_YAML = "train: images/train\nval: images/val\nnames:\n  0: person\n"
 

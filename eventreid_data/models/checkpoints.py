@@ -10,8 +10,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from .._support.files import written_atomically
 from ..errors import InputError
-from ..files import written_atomically
 
 FORMAT = "eventreid-checkpoint"
 VERSION = 1

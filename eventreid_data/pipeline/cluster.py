@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import cv2
 
+from .._support.extras import import_extra
 from ..errors import InputError
-from ..extras import import_extra
 
 Result = TypeVar("Result")
 

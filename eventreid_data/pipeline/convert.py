@@ -7,25 +7,25 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from ..arrays import Image
+from .._support.arrays import Image
+from .._support.files import require_outside
+from .._support.seeds import derive_seed, random_stream
 from ..degrade import DEGRADATIONS
 from ..errors import InputError, require_choice
-from ..files import require_outside
-from ..footage import Footage, ImageFiles, Picture
-from ..images import resize, to_grey
-from ..interpolate import Interpolator, require_upsample
-from ..seeds import derive_seed, random_stream
+from ..media.footage import Footage, ImageFiles, Picture
+from ..media.images import resize, to_grey
 from ..simulation.engines import ENGINES
+from ..simulation.interpolation import Interpolator, require_upsample
 from ..simulation.upstream import emulator_class
 from ..sources import SOURCES
 from ..sources.source import Source
 from ..sources.splits import own_splits
 from ..store.reader import Store
-from ..store.schema import Manifest
+from ..store.schema import StorePlan
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
 from .runner import Advance, build_store
-from .settings import MIXED_SIZE, ConvertSettings, RunOptions
+from .settings import MIXED_SIZE, ConvertSettings, WorkOptions
 from .sink import EventSink
 
 
@@ -34,7 +34,7 @@ def convert(
     root: str | Path,
     output: str | Path,
     settings: ConvertSettings | None = None,
-    options: RunOptions | None = None,
+    options: WorkOptions | None = None,
     label: str | None = None,
 ) -> Store:
     """Convert a dataset, or finish converting it. `label` names it in place of `source`."""
@@ -49,12 +49,12 @@ def convert(
     if settings.engine == "v2e":
         emulator_class()
     shape = (*settings.size, settings.windows.channels)
-    manifest = Manifest(label or source, *shape, settings.record(), splits=splits)
+    manifest = StorePlan(label or source, *shape, settings.record(), splits=splits)
     tasks = [
         _FootageTask(tracklet, footage, _length(footage), settings)
         for tracklet, footage in dataset.footage.items()
     ]
-    return build_store(Path(output), manifest, tasks, options or RunOptions())
+    return build_store(Path(output), manifest, tasks, options or WorkOptions())
 
 
 def _resolved(settings: ConvertSettings, dataset: Source) -> ConvertSettings:

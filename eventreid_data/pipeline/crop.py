@@ -8,23 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Events
+from .._support.arrays import Events
+from .._support.files import checksum, require_outside
+from ..boxes.alignment import TimedBoxes, time_boxes
+from ..boxes.cropping import Cropper
+from ..boxes.frames import first_time_us
+from ..boxes.manifest import LabelledRecording
 from ..errors import InputError
-from ..events import NO_EVENTS
-from ..files import checksum, require_outside
-from ..recordings.alignment import TimedBoxes, time_boxes
-from ..recordings.crop import Cropper
-from ..recordings.frames import first_time_us
-from ..recordings.manifest import LabelledRecording
-from ..recordings.readers import EventStream
+from ..events.array import NO_EVENTS
+from ..events.windows import RECORDING_WINDOW_US
+from ..formats.readers import EventStream
 from ..sources.splits import own_splits
 from ..store.reader import Store
-from ..store.schema import Manifest
+from ..store.schema import StorePlan
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
-from ..windows import RECORDING_WINDOW_US
 from .runner import Advance, build_store
-from .settings import MIXED_SIZE, CropSettings, RunOptions
+from .settings import MIXED_SIZE, CropSettings, WorkOptions
 from .sink import EventSink
 
 
@@ -32,7 +32,7 @@ def crop(
     recordings: LabelledRecording | Mapping[str, LabelledRecording],
     output: str | Path,
     settings: CropSettings | None = None,
-    options: RunOptions | None = None,
+    options: WorkOptions | None = None,
 ) -> Store:
     """Crop one recording, whose tracks are then its people, or several by name.
 
@@ -66,8 +66,10 @@ def crop(
             tasks.append(_RecordingTask([tracklet for tracklet, _ in tracklets], plan, settings))
     record = settings.record() | {"recordings": {name: plans[name].record() for name in plans}}
     splits = own_splits(known, settings.test_people) if known or settings.test_people else []
-    manifest = Manifest("recordings", *settings.size, settings.windows.channels, record, [], splits)
-    return build_store(Path(output), manifest, tasks, options or RunOptions())
+    manifest = StorePlan(
+        "recordings", *settings.size, settings.windows.channels, record, [], splits
+    )
+    return build_store(Path(output), manifest, tasks, options or WorkOptions())
 
 
 def _tracklets(name: str, plan: TimedBoxes, alone: bool) -> Iterator[tuple[Tracklet, bool]]:
@@ -139,7 +141,7 @@ class _RecordingTask:
         settings, size = self.settings, (stream.height, stream.width)
         if not (settings.hot_pixels or settings.denoise_ms):
             return checked()
-        from ..recordings.denoise import denoised, find_hot_pixels  # SciPy is slow to load
+        from ..events.denoise import denoised, find_hot_pixels  # SciPy is slow to load
 
         hot = find_hot_pixels(stream, *size) if settings.hot_pixels else np.zeros(size, bool)
         return denoised(checked(), hot, round((settings.denoise_ms or 0) * 1000))

@@ -8,17 +8,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..arrays import Image
+from .._support.arrays import Image
+from .._support.files import checksum, folder_record, new_folder
+from .._support.progress import progress_bar
+from ..boxes.files import SEQUENCE_INFO, Box, mot_text, sequence_info_text
+from ..boxes.frames import first_time_us, sensor_frames
+from ..boxes.tracks import Clock
 from ..errors import InputError, require_range
-from ..files import checksum, folder_record, new_folder
-from ..progress import progress_bar
-from ..recordings.boxes import SEQUENCE_INFO, Box, mot_text, sequence_info_text
-from ..recordings.frames import first_time_us, sensor_frames
-from ..recordings.readers import EventStream
-from ..recordings.tracks import Clock
-from ..render import render
-from ..video import declared_rate, read_video, write_video
-from ..windows import RECORDING_WINDOW_US
+from ..events.render import render
+from ..events.windows import RECORDING_WINDOW_US
+from ..formats.readers import EventStream
+from ..media.video import declared_rate, read_video, write_video
 
 BOXES = "boxes.txt"
 OVERLAY = "overlay.mp4"
@@ -84,7 +84,7 @@ def detect(
 def _tracked_boxes(
     stream: EventStream, clock: Clock, settings: DetectSettings, device: str, progress: bool
 ) -> list[Box]:
-    from ..recordings.detect import Detector, read_homography, warp_box  # this loads torch
+    from ..boxes.detection import Detector, read_homography, warp_box  # this loads torch
 
     homography = read_homography(settings.homography) if settings.homography else None
     detector = Detector(settings.weights, settings.confidence, device)

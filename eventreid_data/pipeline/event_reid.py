@@ -6,21 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from ..accumulation import accumulate
-from ..arrays import MAX_SIDE, Array, Events
-from ..files import checksum, require_outside
-from ..recordings.crop import Cropper
-from ..recordings.event_reid import TEST_PEOPLE, Chunk, ChunkFiles, RawStream, read_dataset
-from ..recordings.event_text import parse_time_unit
-from ..recordings.tracks import Track
+from .._support.arrays import MAX_SIDE, Array, Events
+from .._support.files import checksum, require_outside
+from ..boxes.cropping import Cropper
+from ..boxes.tracks import Track
+from ..events.accumulation import accumulate
+from ..formats.event_text import parse_time_unit
+from ..sources.event_reid import TEST_PEOPLE, Chunk, ChunkFiles, RawStream, read_dataset
 from ..sources.source import split_by_person
 from ..sources.splits import own_splits
 from ..store.reader import Store
-from ..store.schema import Manifest
+from ..store.schema import StorePlan
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
 from .runner import Advance, build_store
-from .settings import MIXED_SIZE, RunOptions, StoreSettings
+from .settings import MIXED_SIZE, StoreSettings, WorkOptions
 from .sink import EventSink
 
 SOURCE = "event-reid"
@@ -30,7 +30,7 @@ def convert_event_reid(
     root: str | Path,
     output: str | Path,
     settings: StoreSettings | None = None,
-    options: RunOptions | None = None,
+    options: WorkOptions | None = None,
     time_unit: str | None = None,
 ) -> Store:
     """By default each of the dataset's 33.3 ms chunks becomes one frame."""
@@ -45,9 +45,9 @@ def convert_event_reid(
     else:
         splits = [dataset.listed_split or split_by_person(dataset.passages, TEST_PEOPLE, None)]
     record = settings.record() | {"time_unit_us": unit_us}
-    manifest = Manifest(SOURCE, *settings.size, settings.windows.channels, record, [], splits)
+    manifest = StorePlan(SOURCE, *settings.size, settings.windows.channels, record, [], splits)
     tasks = [_PassageTask([t], each, unit_us, settings) for t, each in dataset.passages.items()]
-    return build_store(Path(output), manifest, tasks, options or RunOptions())
+    return build_store(Path(output), manifest, tasks, options or WorkOptions())
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from typing import TypeVar
 import cv2
 
 from .cluster import on_ray
-from .settings import RunOptions
+from .settings import WorkOptions
 
 Result = TypeVar("Result")
 
@@ -25,13 +25,13 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def worker_count(options: RunOptions, jobs: int) -> int:
+def worker_count(options: WorkOptions, jobs: int) -> int:
     return min(options.workers or usable_cores(), jobs)
 
 
 @contextmanager
 def running(
-    jobs: Sequence[Callable[[], Result]], options: RunOptions
+    jobs: Sequence[Callable[[], Result]], options: WorkOptions
 ) -> Iterator[Iterator[Result]]:
     """Yield the jobs' results as they come. Leaving the block leaves no process behind."""
     workers = worker_count(options, len(jobs))

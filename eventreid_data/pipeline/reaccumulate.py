@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from .._support.files import require_outside
 from ..errors import InputError
-from ..events import NO_EVENTS
-from ..files import require_outside
+from ..events.array import NO_EVENTS
+from ..events.windows import RECORDING_WINDOW_US, Windows
 from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
-from ..windows import RECORDING_WINDOW_US, Windows
 from .runner import Advance, build_store
-from .settings import RunOptions, StoreSettings
+from .settings import StoreSettings, WorkOptions
 from .sink import EventSink
 
 
@@ -23,7 +23,7 @@ def reaccumulate(
     output: str | Path,
     windows: Windows,
     keep_events: bool = False,
-    options: RunOptions | None = None,
+    options: WorkOptions | None = None,
 ) -> Store:
     """The store that converting again with these windows would give. Kept RGB comes along."""
     store = open_store(store)
@@ -38,7 +38,7 @@ def reaccumulate(
         task.require_timing()
     record = store.settings | {"windows": asdict(windows), "keep_events": keep_events}
     manifest = replace(store.manifest, channels=windows.channels, settings=record, shards=[])
-    return build_store(Path(output), manifest, tasks, options or RunOptions())
+    return build_store(Path(output), manifest, tasks, options or WorkOptions())
 
 
 @dataclass(frozen=True)

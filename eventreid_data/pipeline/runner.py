@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+from .._support.files import LOCK_NAME, PARTIAL_PREFIX, sole_writer
+from .._support.progress import progress_bar
 from ..errors import InputError
-from ..files import LOCK_NAME, PARTIAL_PREFIX, sole_writer
-from ..progress import progress_bar
 from ..store import schema
 from ..store.reader import Store
-from ..store.schema import Manifest, Receipt
+from ..store.schema import Receipt, StorePlan
 from ..store.verify import shard_fault
 from ..store.writer import ShardWriter, write_shard
 from ..tracklets import Tracklet
 from .executors import running, worker_count
-from .settings import RunOptions
+from .settings import WorkOptions
 
 Advance = Callable[[int], None]
 
@@ -42,7 +42,7 @@ class Task(Protocol):
 
 
 def build_store(
-    path: Path, manifest: Manifest, tasks: Sequence[Task], options: RunOptions
+    path: Path, manifest: StorePlan, tasks: Sequence[Task], options: WorkOptions
 ) -> Store:
     """Write whatever the store at `path` still lacks. `manifest` comes without its shards."""
     _require_store_or_nothing(path)
@@ -68,7 +68,7 @@ def build_store(
     return Store(path)
 
 
-def _run(jobs: list["_ShardJob"], options: RunOptions) -> None:
+def _run(jobs: list["_ShardJob"], options: WorkOptions) -> None:
     total = sum(job.work for job in jobs)
     if worker_count(options, len(jobs)) == 1 and not options.ray:
         with (
@@ -156,7 +156,7 @@ def _remove_partial_files(path: Path) -> None:
             partial_file.unlink(missing_ok=True)
 
 
-def _new_plan(path: Path, manifest: Manifest, tasks: Sequence[Task]) -> list[list[Task]]:
+def _new_plan(path: Path, manifest: StorePlan, tasks: Sequence[Task]) -> list[list[Task]]:
     target = min(_SHARD_WORK, sum(task.work for task in tasks) / _FEWEST_SHARDS)
     groups: list[list[Task]] = []
     work = target
@@ -175,8 +175,8 @@ def _new_plan(path: Path, manifest: Manifest, tasks: Sequence[Task]) -> list[lis
     return groups
 
 
-def _resumed_plan(path: Path, wanted: Manifest, tasks: Sequence[Task]) -> list[list[Task]]:
-    existing = Manifest.read(path)
+def _resumed_plan(path: Path, wanted: StorePlan, tasks: Sequence[Task]) -> list[list[Task]]:
+    existing = StorePlan.read(path)
     advice = "choose another output, or pass --overwrite to start again"
     there = {"source": existing.source} | existing.settings
     now = json.loads(json.dumps({"source": wanted.source} | wanted.settings))

@@ -3,11 +3,11 @@
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ..arrays import Upsample, require_size
+from .._support.arrays import Upsample, require_size
 from ..errors import InputError, require_choice, require_range
+from ..events.windows import Windows
 from ..simulation.sensor import Sensor
 from ..tracklets import Id
-from ..windows import Windows
 
 if TYPE_CHECKING:
     from ..degrade import Degradation
@@ -113,7 +113,7 @@ class ConvertSettings(StoreSettings):
 
 
 @dataclass(frozen=True)
-class RunOptions:
+class WorkOptions:
     """How the work is done. None of it changes the arrays."""
 
     workers: int | None = None

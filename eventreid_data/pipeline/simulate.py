@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..arrays import Array, Events, TimedImage, Upsample
+from .._support.arrays import Array, Events, TimedImage, Upsample
 from ..errors import InputError, require_range
 from ..simulation.sensor import Sensor
 from ..simulation.simulator import Simulator
@@ -40,12 +40,12 @@ def simulate(
         raise InputError(f"{len(images)} images need as many times, not {times.size}")
     greys = list(images)
     if images.ndim == 4:
-        from ..images import to_grey  # OpenCV loads only when it is needed
+        from ..media.images import to_grey  # OpenCV loads only when it is needed
 
         greys = [to_grey(image) for image in images]
     timed: Iterable[TimedImage] = list(zip(map(round, times.tolist()), greys, strict=True))
     if upsample != 1:
-        from ..interpolate import interpolate
+        from ..simulation.interpolation import interpolate
 
         timed = interpolate(timed, upsample)
     return Simulator(images.shape[1], images.shape[2], sensor, seed).events(timed)

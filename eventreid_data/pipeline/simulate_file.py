@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..arrays import Events
+from .._support.arrays import Events
+from .._support.files import require_outside
+from .._support.progress import progress_bar
+from .._support.tables import read_rows, to_number
 from ..errors import InputError
-from ..files import require_outside
-from ..footage import Footage, ImageFiles, Picture, footage_at
-from ..images import resize
-from ..interpolate import Interpolator
-from ..progress import progress_bar
-from ..recordings.writers import write_events
+from ..formats.writers import write_events
+from ..media.footage import Footage, ImageFiles, Picture, footage_at
+from ..media.images import resize
 from ..simulation.engines import ENGINES
-from ..tables import read_rows, to_number
+from ..simulation.interpolation import Interpolator
 from .settings import ConvertSettings
 
 

@@ -1,7 +1,7 @@
 """One tracklet's events on their way into a shard."""
 
-from ..accumulation import Framer
-from ..arrays import Events
+from .._support.arrays import Events
+from ..events.accumulation import Framer
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
 from .settings import StoreSettings

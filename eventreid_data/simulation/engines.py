@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from ..arrays import Array, Events, TimedImage
+from .._support.arrays import Array, Events, TimedImage
 from .sensor import Sensor
 from .simulator import Simulator
 from .upstream import UpstreamSimulator

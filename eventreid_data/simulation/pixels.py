@@ -11,8 +11,8 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Events, Image
-from ..compiled import kernel
+from .._support.arrays import Array, Events, Image
+from .._support.compiled import kernel
 
 # Rows of the float32 state, which has one column per pixel.
 FILTERED, MEMORY, ON_THRESHOLD, OFF_THRESHOLD, LEAK_PER_S, LOG_INPUT = range(6)

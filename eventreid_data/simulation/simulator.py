@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Events, Image, TimedImage, require_size
+from .._support.arrays import Array, Events, Image, TimedImage, require_size
+from .._support.seeds import derive_seed, random_stream
 from ..errors import InputError
-from ..events import EVENT
-from ..seeds import derive_seed, random_stream
+from ..events.array import EVENT
 from . import pixels
 from .sensor import MIN_THRESHOLD, Sensor
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Events, TimedImage
+from .._support.arrays import Array, Events, TimedImage
 from ..errors import InputError
-from ..events import join_events, make_events, sort_events
+from ..events.array import join_events, make_events, sort_events
 from .sensor import Sensor
 
 _HOW_TO_INSTALL = (

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from .._support.listing import list_folder
 from ..errors import InputError
-from ..footage import Footage, ImageFiles
-from ..listing import list_folder
+from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet, parse_id
 from .source import Source, locate, require
 

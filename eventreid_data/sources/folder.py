@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._support.listing import list_folder, with_suffix
 from ..errors import InputError
-from ..footage import VIDEO_SUFFIXES, Footage, ImageFiles, VideoFile
-from ..images import IMAGE_SUFFIXES
-from ..listing import list_folder, with_suffix
+from ..media.footage import VIDEO_SUFFIXES, Footage, ImageFiles, VideoFile
+from ..media.images import IMAGE_SUFFIXES
 from ..tracklets import Tracklet, parse_id
 from .source import Source
 

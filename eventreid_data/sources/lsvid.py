@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from .._support.listing import find, in_numeric_order
+from .._support.tables import read_rows
 from ..errors import InputError
-from ..footage import Footage, ImageFiles
-from ..listing import find, in_numeric_order
-from ..tables import read_rows
+from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet, parse_id
 from .source import Source, locate, pick, read_mat, require
 

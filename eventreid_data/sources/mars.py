@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from .._support.listing import find, list_folder
+from .._support.text import read_lines
 from ..errors import InputError
-from ..footage import Footage, ImageFiles
-from ..listing import find, list_folder
-from ..text import read_lines
+from ..media.footage import Footage, ImageFiles
 from ..tracklets import JUNK, Split, Tracklet
 from .source import Source, find_nearby, locate, pick, read_mat, require
 

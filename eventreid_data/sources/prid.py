@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from .._support.text import read_text
 from ..errors import InputError
-from ..footage import Footage, ImageFiles
-from ..text import read_text
+from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet
 from .source import Source, find_nearby, locate, read_half_splits, require, split_by_person
 

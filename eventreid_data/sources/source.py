@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..arrays import Array
+from .._support.arrays import Array
+from .._support.listing import find, list_folder
 from ..errors import InputError
-from ..footage import Footage
-from ..listing import find, list_folder
+from ..media.footage import Footage
 from ..tracklets import Id, Split, Tracklet
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from .._support.seeds import derive_seed
 from ..errors import InputError
-from ..seeds import derive_seed
 from ..tracklets import JUNK, Id, Split, Tracklet, id_order, parse_id
 from .source import split_by_person
 

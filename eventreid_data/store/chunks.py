@@ -12,7 +12,7 @@ import numpy as np
 from isal import isal_zlib
 from numpy.typing import DTypeLike
 
-from ..arrays import Array
+from .._support.arrays import Array
 
 _HELD_BYTES = 1 << 20
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import h5py
 import numpy as np
 
-from ..arrays import Events
-from ..events import EVENT
+from .._support.arrays import Events
+from ..events.array import EVENT
 from . import schema
 from .chunks import Appender, read_chunks
 

@@ -14,14 +14,14 @@ import h5py
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..arrays import Array, Events
+from .._support.arrays import Array, Events
 from ..errors import InputError
-from ..events import join_events
+from ..events.array import join_events
 from ..tracklets import Split
 from . import schema
 from .chunks import read_chunks
 from .dsec import read_event_parts
-from .schema import Manifest, Receipt, StoredTracklet
+from .schema import Receipt, StoredTracklet, StorePlan
 
 REPAIR = "run the command that made the store again, and it redoes only what is needed"
 _OPEN_SHARDS = 160  # all of MARS, and within macOS's default of 256 open files
@@ -34,7 +34,7 @@ class Store:
 
     def __init__(self, path: Path, allow_unfinished: bool = False):
         self.path = path
-        self.manifest = manifest = Manifest.read(path)
+        self.manifest = manifest = StorePlan.read(path)
         self.source, self.settings = manifest.source, manifest.settings
         self.height, self.width, self.channels = manifest.height, manifest.width, manifest.channels
         self.receipts = [Receipt.read(path, shard) for shard in range(len(manifest.shards))]

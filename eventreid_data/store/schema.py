@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from .._support.files import write_text
 from ..errors import InputError
-from ..files import write_text
 from ..tracklets import Split, Tracklet
 
 FORMAT = "eventreid-store"
@@ -57,7 +57,7 @@ class Skipped:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class StorePlan:
     """The plan of a store. It is written first and never changes."""
 
     source: str
@@ -72,7 +72,7 @@ class Manifest:
         _write_record(store / MANIFEST, {"format": FORMAT, "version": VERSION} | vars(self))
 
     @classmethod
-    def read(cls, store: Path) -> "Manifest":
+    def read(cls, store: Path) -> "StorePlan":
         if not (store / MANIFEST).is_file():
             cause = f"not a store, which has a {MANIFEST}" if store.exists() else "no such store"
             raise InputError(f"{store}: {cause}")

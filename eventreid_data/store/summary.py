@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..windows import Windows
+from ..events.windows import Windows
 from . import schema
 from .reader import Store
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from .._support.files import checksum
+from .._support.progress import progress_bar
 from ..errors import InputError
-from ..files import checksum
-from ..progress import progress_bar
 from . import schema
-from .schema import Manifest, Receipt
+from .schema import Receipt, StorePlan
 
 
 def shard_fault(store: Path, shard: int, planned_keys: set[str]) -> str | None:
@@ -30,7 +30,7 @@ def shard_fault(store: Path, shard: int, planned_keys: set[str]) -> str | None:
 
 def verify(store: str | Path, progress: bool = False) -> list[str]:
     """One line per faulty shard. Every byte is read."""
-    shards = Manifest.read(Path(store)).shards
+    shards = StorePlan.read(Path(store)).shards
     faults = []
     with progress_bar("Checking shards", len(shards), shown=progress) as advance:
         for shard, planned in enumerate(shards):

@@ -7,11 +7,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from ..arrays import Array, Events, Image
+from .._support.arrays import Array, Events, Image
+from .._support.files import checksum, written_atomically
 from ..errors import InputError
-from ..files import checksum, written_atomically
+from ..events.windows import MAX_FRAMES
 from ..tracklets import Tracklet
-from ..windows import MAX_FRAMES
 from . import schema
 from .chunks import Appender
 from .dsec import EventWriter

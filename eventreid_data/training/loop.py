@@ -11,15 +11,15 @@ import torch
 from accelerate import Accelerator
 from torch import nn
 
+from .._support.files import require_outside, sole_writer
+from .._support.progress import progress_bar
+from .._support.seeds import derive_seed
 from ..datasets import IdentitySampler
-from ..devices import loader_workers, make_accelerator
 from ..errors import InputError
-from ..files import require_outside, sole_writer
 from ..models import OWN_MODEL, ReidModel, model_settings
-from ..progress import progress_bar
-from ..seeds import derive_seed
 from ..store.reader import Store, open_store
 from . import prepare, runs
+from .devices import loader_workers, make_accelerator
 from .memory import explained_out_of_memory, require_room
 from .runs import Run
 from .settings import TrainSettings

@@ -7,15 +7,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from .._support.files import PARTIAL_PREFIX, write_text
+from .._support.seeds import derive_seed
 from ..datasets import ClipDataset
 from ..datasets.transforms import AUGMENTATIONS, Compose, Layout
 from ..errors import InputError, require_choice
-from ..files import PARTIAL_PREFIX, write_text
+from ..events.windows import RECORDING_WINDOW_US, Windows
 from ..models import model_settings
-from ..seeds import derive_seed
 from ..store.reader import Store
 from ..tracklets import Id, id_order
-from ..windows import RECORDING_WINDOW_US, Windows
 from . import runs
 from .runs import Run, TrainingData
 from .settings import TrainSettings

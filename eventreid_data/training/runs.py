@@ -6,8 +6,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from .._support.listing import list_folder
 from ..errors import InputError
-from ..listing import list_folder
 from ..models import OWN_MODEL, ReidModel, create_model
 from ..models.checkpoints import load_checkpoint, save_checkpoint
 from ..models.reid import ClipShape, embedding_width

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from .._support.text import read_text
 from ..errors import InputError, require_choice, require_range
-from ..text import read_text
 
 _FROM_RECIPE: Any = object()
 

@@ -11,11 +11,11 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
+from .._support.seeds import derive_seed
 from ..datasets import ClipDataset, IdentitySampler
 from ..errors import InputError
 from ..models import Output, ReidModel
 from ..models.layers.lif import NormLIF
-from ..seeds import derive_seed
 from . import losses
 from .reconstruction import ReconstructionLoss, grey_of
 from .runs import Run

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..arrays import Image
-from ..render import render
+from .._support.arrays import Image
+from ..events.render import render
 
 
 @torch.no_grad()

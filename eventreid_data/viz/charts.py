@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from ..arrays import Array, Image
-from ..extras import import_extra
+from .._support.arrays import Array, Image
+from .._support.extras import import_extra
 
 _MOST_TSNE_PEOPLE = 20
 _MOST_TSNE_POINTS = 2000

@@ -8,15 +8,15 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 
-from ..arrays import Array, Image
+from .._support.arrays import Array, Image
+from .._support.files import new_file, require_outside
+from ..boxes.frames import sensor_frames, time_span_us
+from ..boxes.tracks import Clock
 from ..errors import InputError
-from ..files import new_file, require_outside
-from ..recordings.frames import sensor_frames, time_span_us
-from ..recordings.readers import EventStream
-from ..recordings.tracks import Clock
-from ..render import render
+from ..events.render import render
+from ..events.windows import RECORDING_WINDOW_US
+from ..formats.readers import EventStream
 from ..store.reader import Store
-from ..windows import RECORDING_WINDOW_US
 
 _STILLS = (".png", ".jpg", ".jpeg")
 _ANIMATIONS = (".gif", ".mp4")
@@ -115,7 +115,7 @@ def _is_animation(path: Path) -> bool:
 def _save(path: Path, images: Iterable[Image], fps: float, overwrite: bool) -> None:
     with new_file(path, overwrite) as partial:
         if path.suffix.lower() == ".mp4":
-            from ..video import write_video  # FFmpeg takes a while to load
+            from ..media.video import write_video  # FFmpeg takes a while to load
 
             write_video(partial, images, fps)
             return

@@ -10,12 +10,12 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from .._support.files import new_file
 from ..errors import InputError
-from ..evaluation.metrics import RANKS, score
 from ..evaluation.protocols import Evaluation, labels
-from ..evaluation.samples import Sample
-from ..files import new_file
-from ..render import render
+from ..evaluation.trials import Sample
+from ..events.render import render
+from ..metrics import RANKS, score
 from ..tracklets import JUNK, id_order
 from . import charts
 from .activations import activation_strip

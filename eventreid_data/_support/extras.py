@@ -1,0 +1,15 @@
+"""Optional packages, and the command that installs each."""
+
+from importlib import import_module
+from typing import Any
+
+from ..errors import InputError
+
+
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'{error.name} is not installed; run: pip install "eventreid[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Boxes around people: their files, tracks, place on a recording, detection and cropping."""

@@ -1,0 +1,1 @@
+"""The demo: synthetic figures, taken from pictures to scores."""

@@ -1,0 +1,42 @@
+"""From pictures to scores on synthetic figures, with no download."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._support.files import folder_record, new_folder
+from ..pipeline.convert import convert
+from ..pipeline.settings import ConvertSettings, WorkOptions
+from ..store.reader import Store
+from ..viz.previews import show_store
+from .figures import draw_dataset
+
+if TYPE_CHECKING:
+    from ..evaluation.protocols import Evaluation
+
+LABEL = "synthetic-demo"
+PREVIEW = "preview.png"
+_RECORD = "synthetic.json"
+
+
+def convert_demo(folder: Path, progress: bool = False) -> Store:
+    """Fill `folder` with `pictures`, `store` and a preview. What is there already stays."""
+    pictures, record = folder / "pictures", {"content": "synthetic figures; no real people"}
+    if folder_record(pictures, _RECORD) != record:
+        with new_folder(pictures, _RECORD, record, overwrite=False) as partial:
+            draw_dataset(partial)
+    settings = ConvertSettings(keep_events=True, keep_rgb=True)
+    options = WorkOptions(progress=progress)
+    store = convert("folder", pictures, folder / "store", settings, options, LABEL)
+    if not (folder / PREVIEW).exists():
+        show_store(store, folder / PREVIEW)
+    return store
+
+
+def train_demo(store: Store, run: Path, epochs: int, progress: bool = False) -> "Evaluation":
+    """A short run of S³CE-Net, on clips of four frames."""
+    from ..evaluation.protocols import evaluate  # torch loads after the workers have forked
+    from ..training.loop import TrainOptions, train
+    from ..training.settings import TrainSettings
+
+    settings = TrainSettings(recipe="tuned", epochs=epochs)
+    return evaluate(train(store, run, settings, TrainOptions(progress=progress)))

@@ -1,0 +1,1 @@
+"""Events in memory: the array, windows, accumulation into frames, rendering and denoising."""

@@ -1,0 +1,1 @@
+"""Event files: a module for each format."""

@@ -1,0 +1,1 @@
+"""Still pictures, video, and the footage of a tracklet."""

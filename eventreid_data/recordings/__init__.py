@@ -1,1 +1,0 @@
-"""Real event cameras: reading and writing their files, boxes, detection and cropping."""

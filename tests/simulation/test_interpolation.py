@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from helpers import IDEAL, noise
+
+from eventreid_data import accumulate, simulate
+from eventreid_data.simulation.interpolation import MAX_AUTO_STEPS, interpolate
+
+
+def timed(images):
+    return [(40_000 * index, image) for index, image in enumerate(images)]
+
+
+def test_nine_images_doubled_are_seventeen():
+    assert [t for t, _ in interpolate(timed(noise(9)), 2)] == list(range(0, 320_001, 20_000))
+
+
+def test_a_cut_stays_within_the_cap():
+    images = [np.full((64, 64), level, np.uint8) for level in (0, 255)]
+    assert 2 <= len(list(interpolate(timed(images), "auto"))) <= MAX_AUTO_STEPS + 1
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 200), (200, 3), (31, 33), (17, 700)])
+def test_any_size_can_be_interpolated(size):
+    assert [each.shape for _, each in interpolate(timed(noise(2, *size)), 3)] == [size] * 4
+
+
+def test_flow_halves_the_error_of_short_frames():
+    y, x = np.mgrid[:96, :96]
+    scene = [
+        (128 + 50 * np.sin((x - step / 2) / 5) + 50 * np.cos((y + step / 4) / 7 + x / 20))
+        for step in range(41)
+    ]
+    scene = np.array(scene, np.uint8)
+
+    def frames(images, fps, upsample=1):
+        events = simulate(images, fps, IDEAL, upsample=upsample)
+        return accumulate(events, 96, 96, window_us=5000, start_us=0, end_us=200_000).astype(int)
+
+    truth = frames(scene, 200)
+    plain, flowed = (np.abs(frames(scene[::8], 25, steps) - truth).sum() for steps in (1, 8))
+    assert flowed < plain / 2
