@@ -18,6 +18,11 @@ store_contents = cloup.option_group(
     ),
 )
 
+keep_grey = cloup.option(
+    "--keep-grey",
+    is_flag=True,
+    help="Store the grey pictures too, which is all that training needs to simulate afresh.",
+)
 
 running = cloup.option_group(
     "How the work is done",

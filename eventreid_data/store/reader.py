@@ -6,7 +6,9 @@ import os
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import deflate
@@ -17,14 +19,17 @@ from numpy.typing import DTypeLike
 from .._support.arrays import Array, Events
 from ..errors import InputError
 from ..events.array import join_events
+from ..events.windows import Windows
 from ..tracklets import Split
 from . import schema
 from .chunks import read_chunks
 from .dsec import read_event_parts
-from .schema import Receipt, StoredTracklet, StorePlan
+from .kind import FrameKind
+from .schema import Receipt, StoredTracklet, StorePlan, Timing
 
 REPAIR = "run the command that made the store again, and it redoes only what is needed"
 _OPEN_SHARDS = 160  # all of MARS, and within macOS's default of 256 open files
+_TIMED_SAMPLE = 256  # tracklets of a version-1 store that are opened to learn its frame length
 
 Indices = Sequence[int] | Array | None
 
@@ -32,8 +37,8 @@ Indices = Sequence[int] | Array | None
 class Store:
     """Safe to fork and to pickle: each process opens its own files, on first use."""
 
-    def __init__(self, path: Path, allow_unfinished: bool = False):
-        self.path = path
+    def __init__(self, path: str | Path, allow_unfinished: bool = False):
+        self.path = path = Path(path)
         self.manifest = manifest = StorePlan.read(path)
         self.source, self.settings = manifest.source, manifest.settings
         self.height, self.width, self.channels = manifest.height, manifest.width, manifest.channels
@@ -73,6 +78,43 @@ class Store:
     def has_rgb(self) -> bool:
         return bool(self.settings.get("keep_rgb"))
 
+    @property
+    def has_grey(self) -> bool:
+        return bool(self.settings.get("keep_grey"))
+
+    @property
+    def has_pictures(self) -> bool:
+        """Whether `grey` works: grey or colour pictures were kept."""
+        return self.has_grey or self.has_rgb
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.manifest.origin == "simulated"
+
+    @cached_property
+    def kind(self) -> FrameKind:
+        """What the frames are: their origin, windows, true length and sensor."""
+        windows = Windows(**self.settings["windows"])
+        frame_us = self._median_frame_us() if windows.per_image else windows.window_us
+        sensor = self.settings["sensor"] if self.is_simulated else None
+        return FrameKind(self.manifest.origin, windows, frame_us, sensor)
+
+    def _median_frame_us(self) -> int | None:
+        tracklets = [each for each in self.tracklets if each.frame_count]
+        if self.manifest.version == 1:
+            tracklets = tracklets[:: len(tracklets) // _TIMED_SAMPLE + 1]
+        lengths_us = [length for each in tracklets if (length := self.timing(each.key).frame_us)]
+        return median_low(lengths_us) if lengths_us else None
+
+    def timing(self, key: str) -> Timing:
+        """The recording that a tracklet comes from, and when it begins and ends there."""
+        if recorded := self.tracklet(key).timing:
+            return recorded
+        edges_us = self.edges_us(key).tolist()
+        if self.source != "recordings":
+            return Timing.of_edges(edges_us, None)
+        return Timing.of_edges(edges_us, recording=key.rpartition("/")[0])
+
     def digest(self) -> str:
         """Equal for stores of the same settings, footage and splits, wherever they lie."""
         tracklets = [
@@ -83,11 +125,15 @@ class Store:
 
     def require_events(self) -> None:
         if not self.has_events:
-            raise InputError(f"{self.path}: holds no events; convert with --keep-events")
+            raise InputError(f"{self.path}: holds no events; convert with `keep_events=True`")
 
     def require_rgb(self) -> None:
         if not self.has_rgb:
-            raise InputError(f"{self.path}: holds no RGB; convert with --keep-rgb")
+            raise InputError(f"{self.path}: holds no RGB; convert with `keep_rgb=True`")
+
+    def require_pictures(self) -> None:
+        if not self.has_pictures:
+            raise InputError(f"{self.path}: holds no pictures; convert with `keep_grey=True`")
 
     def split(self, number: int = 0) -> Split[StoredTracklet]:
         """A split that lost a tracklet to `--skip-bad` is no longer official."""
@@ -120,11 +166,27 @@ class Store:
     def rgb(self, key: str, indices: Indices = None) -> Array:
         """`(N, H, W, 3)` uint8: the images as they were simulated or degraded."""
         self.require_rgb()
+        return self._pictures(key, schema.RGB, indices, (self.height, self.width, 3))
+
+    def grey(self, key: str, indices: Indices = None) -> Array:
+        """`(N, H, W)` uint8: the kept grey pictures, or else the kept colour ones made grey."""
+        self.require_pictures()
+        if self.has_grey:
+            return self._pictures(key, schema.GREY, indices, (self.height, self.width))
+        import cv2  # slow to load, and reading needs it nowhere else
+
+        rgb = self.rgb(key, indices)
+        if not len(rgb):
+            return rgb[..., 0]
+        one_tall_picture = rgb.reshape(-1, self.width, 3)
+        return cv2.cvtColor(one_tall_picture, cv2.COLOR_RGB2GRAY).reshape(rgb.shape[:3])
+
+    def _pictures(self, key: str, name: str, indices: Indices, shape: tuple[int, ...]) -> Array:
         record = self.tracklet(key)
         chunks = _checked(indices, record.image_count)
         with self._reading(record) as (file, group):
-            dataset = h5py.h5d.open(file.id, f"{group}/{schema.RGB}".encode())
-            return read_chunks(dataset, chunks, (1, self.height, self.width, 3), np.uint8)
+            dataset = h5py.h5d.open(file.id, f"{group}/{name}".encode())
+            return read_chunks(dataset, chunks, (1, *shape), np.uint8)
 
     def events(self, key: str) -> Events:
         return join_events(list(self.event_parts(key)))

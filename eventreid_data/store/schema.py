@@ -2,17 +2,21 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 from urllib.parse import quote
 
 from .._support.files import write_text
 from ..errors import InputError
 from ..tracklets import Split, Tracklet
+from .kind import Origin
 
 FORMAT = "eventreid-store"
-VERSION = 1
+VERSION = 2
 
 MANIFEST = "manifest.json"
 SHARDS = "shards"
@@ -20,6 +24,7 @@ SHARDS = "shards"
 FRAMES = "frames"
 EDGES = "edges_us"
 RGB = "rgb"
+GREY = "grey"
 IMAGE_TIMES = "image_times_us"
 EVENTS = "events"
 T_OFFSET = "t_offset"
@@ -40,7 +45,36 @@ def group_name(key: str) -> str:
 
 
 @dataclass(frozen=True)
+class Timing:
+    """When a tracklet was seen.
+
+    Args:
+        recording: The name of the recording that it was cropped from. Times compare only within
+            one recording. None where each tracklet has a clock of its own, as in video datasets.
+        start_us: When it begins.
+        end_us: When it ends. That moment is no longer part of it.
+        frame_us: The median length of its frames. None if it has no frame.
+    """
+
+    recording: str | None
+    start_us: int
+    end_us: int
+    frame_us: int | None
+
+    @classmethod
+    def of_edges(
+        cls, edges_us: Sequence[int], recording: str | None, end_us: int | None = None
+    ) -> "Timing":
+        """From the edges of its frames. `end_us` is for one that ends inside its last frame."""
+        lengths_us = [end - start for start, end in pairwise(edges_us)]
+        frame_us = median_low(lengths_us) if lengths_us else None
+        return cls(recording, edges_us[0], edges_us[-1] if end_us is None else end_us, frame_us)
+
+
+@dataclass(frozen=True)
 class StoredTracklet(Tracklet):
+    """A tracklet, with what its shard's receipt says of it."""
+
     frame_count: int
     event_count: int
     image_count: int
@@ -48,10 +82,14 @@ class StoredTracklet(Tracklet):
     fingerprint: str
     """A hash of the source's bytes, by which the same footage is known in another store."""
     shard: int
+    timing: Timing | None = None
+    """Version 1 did not record this. `Store.timing` gives it for every version."""
 
 
 @dataclass(frozen=True)
 class Skipped:
+    """A tracklet that was left out, and why."""
+
     key: str
     reason: str
 
@@ -67,9 +105,11 @@ class StorePlan:
     settings: dict[str, Any]
     shards: list[list[Tracklet]] = field(default_factory=list)
     splits: list[Split[str]] = field(default_factory=list)
+    origin: Origin | None = None
+    version: int = VERSION
 
     def write(self, store: Path) -> None:
-        _write_record(store / MANIFEST, {"format": FORMAT, "version": VERSION} | vars(self))
+        _write_record(store / MANIFEST, {"format": FORMAT, "version": self.version} | vars(self))
 
     @classmethod
     def read(cls, store: Path) -> "StorePlan":
@@ -77,7 +117,10 @@ class StorePlan:
             cause = f"not a store, which has a {MANIFEST}" if store.exists() else "no such store"
             raise InputError(f"{store}: {cause}")
         record = _read_record(store / MANIFEST)
-        del record["format"], record["version"]
+        del record["format"]
+        if not record.get("origin"):
+            # Version 1 knew two origins, and recorded a sensor for every simulated store.
+            record["origin"] = "simulated" if "sensor" in record["settings"] else "real"
         record["shards"] = [[Tracklet(**each) for each in shard] for shard in record["shards"]]
         record["splits"] = [Split(**split) for split in record["splits"]]
         return cls(**record)
@@ -105,9 +148,14 @@ class Receipt:
         return cls(
             record["sha256"],
             record["size"],
-            [StoredTracklet(**each) for each in record["tracklets"]],
+            [_stored_tracklet(each) for each in record["tracklets"]],
             [Skipped(**each) for each in record["skipped"]],
         )
+
+
+def _stored_tracklet(record: dict[str, Any]) -> StoredTracklet:
+    timing = record.pop("timing", None)
+    return StoredTracklet(**record, timing=Timing(**timing) if timing else None)
 
 
 # A record's last member is the hash of the text before it, so that damage to it shows too.
@@ -131,10 +179,10 @@ def _read_record(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: damaged ({error})") from error
     if record.get("format") != FORMAT:
         raise InputError(f"{path}: not part of an eventreid store")
-    if record.get("version") != VERSION:
+    if record.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"{path}: has format version {record.get('version')}, and this eventreid reads "
-            f"version {VERSION}; upgrade it"
+            f"versions up to {VERSION}; upgrade it"
         )
     if text != _sealed(text[:-_SEAL_LENGTH]):
         raise InputError(f"{path}: damaged or edited; its seal does not match")

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..events.windows import Windows
-from . import schema
 from .reader import Store
 
 
@@ -11,7 +10,7 @@ def summarise(store: Store) -> dict[str, Any]:
     splits = [store.split(number) for number in range(store.split_count)]
     return {
         "path": str(store.path),
-        "format_version": schema.VERSION,
+        "format_version": store.manifest.version,
         "source": store.source,
         "finished": store.finished,
         "shards": len(store.receipts),

@@ -15,7 +15,7 @@ from ..tracklets import Tracklet
 from . import schema
 from .chunks import Appender
 from .dsec import EventWriter
-from .schema import Receipt, Skipped, StoredTracklet
+from .schema import Receipt, Skipped, StoredTracklet, Timing
 
 
 class TrackletWriter:
@@ -28,7 +28,9 @@ class TrackletWriter:
         )
         self._edges_us = [start_us]
         self._image_times_us: list[int] = []
-        self._rgb: Appender | None = None
+        self._pictures: dict[str, Appender] = {}
+        self._recording: str | None = None
+        self._end_us: int | None = None
         self._events: EventWriter | None = None
 
     def add_frames(self, blocks: Iterable[tuple[Array, Iterable[int]]]) -> None:
@@ -40,11 +42,18 @@ class TrackletWriter:
             self._frames.append(frames)
             self._edges_us.extend(ends_us)
 
-    def add_image(self, t_us: int, rgb: Image | None) -> None:
+    def add_image(self, t_us: int, rgb: Image | None = None, grey: Image | None = None) -> None:
+        """Note when an image was shown, and keep it as uint8 `(H, W, 3)`, `(H, W)` or both."""
         self._image_times_us.append(t_us)
-        if rgb is not None:
-            self._rgb = self._rgb or Appender(self._group, schema.RGB, rgb.shape, np.uint8)
-            self._rgb.append(rgb[None])
+        for name, picture in ((schema.RGB, rgb), (schema.GREY, grey)):
+            if picture is not None:
+                if name not in self._pictures:
+                    self._pictures[name] = Appender(self._group, name, picture.shape, np.uint8)
+                self._pictures[name].append(picture[None])
+
+    def seen_in(self, recording: str | None, end_us: int) -> None:
+        """Name the recording whose clock the times are on, and say when the track ends there."""
+        self._recording, self._end_us = recording, int(end_us)
 
     def add_events(self, events: Events) -> None:
         self._events = self._events or EventWriter(self._group, self._start_us)
@@ -53,7 +62,7 @@ class TrackletWriter:
     def close(
         self, tracklet: Tracklet, event_count: int, fingerprint: str, shard: int
     ) -> StoredTracklet:
-        for array in (self._frames, self._rgb, self._events):
+        for array in (self._frames, *self._pictures.values(), self._events):
             if array:
                 array.close()
         for name, times_us in (
@@ -73,6 +82,7 @@ class TrackletWriter:
             self._frames.dtype.name,
             fingerprint,
             shard,
+            Timing.of_edges(list(map(int, self._edges_us)), self._recording, self._end_us),
         )
 
 
