@@ -4,20 +4,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import av
 import numpy as np
-from av.container import InputContainer
 
 from .._support.arrays import Image, require_size
 from ..errors import InputError
 from .images import to_grey
 
+# FFmpeg is imported only when a video is opened: it is slow to load, and pictures do not need it.
+if TYPE_CHECKING:
+    from av import VideoFrame
+    from av.container import InputContainer
+
 
 class VideoImage:
     """One decoded frame, turned upright as a player would show it."""
 
-    def __init__(self, frame: av.VideoFrame):
+    def __init__(self, frame: "VideoFrame"):
         upright = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
         self._rgb: Image = np.ascontiguousarray(upright, np.uint8)
 
@@ -32,7 +36,9 @@ class VideoImage:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[InputContainer]:
+def _opened(path: Path) -> Iterator["InputContainer"]:
+    import av
+
     try:
         # A playlist could otherwise make FFmpeg fetch from the network.
         with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
@@ -56,6 +62,8 @@ def declared_rate(path: Path) -> float:
 
 def write_video(path: Path, images: Iterable[Image], fps: float) -> None:
     """RGB images as H.264, which wants even sides."""
+    import av
+
     with av.open(f"file:{path}", "w", "mp4") as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
@@ -98,9 +106,9 @@ def read_video(path: Path) -> Iterator[tuple[int, VideoImage]]:
             )
 
 
-def _declared_seconds(container: InputContainer) -> float:
+def _declared_seconds(container: "InputContainer") -> float:
     stream = container.streams.video[0]
     if stream.frames and stream.average_rate:
         return float(stream.frames / stream.average_rate)
     # The container's own duration is that of its longest stream, which may be the sound.
-    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
+    return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0.0
