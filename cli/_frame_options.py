@@ -72,6 +72,7 @@ conversion = group(
     windows,
     simulation,
     store_contents,
+    cloup.option("--keep-grey", is_flag=True, help="Store the grey pictures that the sensor saw."),
     cloup.option("--seeded-splits", is_flag=True, help="Ten unofficial half splits by person."),
     running,
 )

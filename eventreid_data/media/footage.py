@@ -80,7 +80,30 @@ class VideoFile:
         return hashlib.sha256(checksum(self.path).encode()).hexdigest()
 
 
-Footage = ImageFiles | VideoFile
+@dataclass(frozen=True)
+class Still:
+    """One still picture, which `convert` moves about in front of the sensor."""
+
+    path: Path
+
+    def length(self) -> int:
+        return 1
+
+    def play(
+        self, fps: float, digest: "hashlib._Hash | None" = None
+    ) -> Iterator[tuple[int, Picture]]:
+        return ImageFiles(self.path.parent, (self.path.name,)).play(fps, digest)
+
+    def fingerprint(self) -> str:
+        return checksum(self.path)
+
+
+def passages(folder: Path, names: list[str]) -> list[ImageFiles]:
+    """A user's pictures in time order."""
+    return [ImageFiles(folder, tuple(names))]
+
+
+Footage = ImageFiles | VideoFile | Still
 
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".webm", ".m4v", ".mpg", ".mpeg", ".wmv", ".mts")
 

@@ -116,7 +116,9 @@ class _FootageTask:
 
         pictures = self.footage.play(settings.fps or 1, digest)
         for t_us, grey, rgb in _prepared(pictures, settings.size, settings, key):
-            sink.writer.add_image(t_us, rgb if settings.keep_rgb else None)
+            sink.writer.add_image(
+                t_us, rgb if settings.keep_rgb else None, grey if settings.keep_grey else None
+            )
             steps = interpolator.steps(t_us, grey)
             if needs_events:
                 sink.push(engine.events(steps), t_us)

@@ -80,6 +80,7 @@ class ConvertSettings(StoreSettings):
     keep_rgb: bool = False
     seeded_splits: bool = False
     seed: int = 0
+    keep_grey: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
