@@ -145,7 +145,7 @@ def _require_store_or_nothing(path: Path) -> None:
     if manifest.is_file() and schema.FORMAT.encode() in manifest.read_bytes()[:64]:
         return
     for entry in path.rglob("*"):
-        ours = entry.name.startswith((LOCK_NAME, PARTIAL_PREFIX, ".DS_Store"))
+        ours = entry.name.startswith((".lock", LOCK_NAME, PARTIAL_PREFIX, ".DS_Store"))
         if not ours and entry != path / schema.SHARDS:
             raise InputError(f"{path}: holds other files and is not a store; choose another folder")
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -20,7 +20,7 @@ from .._support.arrays import Array, Events
 from ..errors import InputError
 from ..events.array import join_events
 from ..events.windows import Windows
-from ..tracklets import Split
+from ..tracklets import Split, Tracklet
 from . import schema
 from .chunks import read_chunks
 from .dsec import read_event_parts
@@ -114,6 +114,38 @@ class Store:
         if self.source != "recordings":
             return Timing.of_edges(edges_us, None)
         return Timing.of_edges(edges_us, recording=key.rpartition("/")[0])
+
+    def is_labelled(self, tracklet: Tracklet) -> bool:
+        """Whether anyone has said who this is. If not, its `person` is a made-up name."""
+        return tracklet.key not in self._unlabelled
+
+    @cached_property
+    def _unlabelled(self) -> set[str]:
+        if self.manifest.version > 1 or self.source != "recordings":
+            return set(self.manifest.unlabelled)
+        # Version 1 gave the unknown person of track "hall/3" or "hall/3-2" the name "hall#3".
+        parted = ((each, *each.key.rpartition("/")[::2]) for each in self.tracklets)
+        return {
+            each.key
+            for each, recording, track in parted
+            if each.person == f"{recording}#{track.partition('-')[0]}"
+        }
+
+    def seen_together(self) -> list[tuple[str, str]]:
+        """The keys of each two tracklets that one camera saw at once, and so show two people."""
+        views = defaultdict(list)
+        for tracklet in self.tracklets if self.source == "recordings" else ():
+            timing = self.timing(tracklet.key)
+            view = views[timing.recording, tracklet.camera]
+            view.append((timing.start_us, timing.end_us, tracklet.key))
+        pairs = []
+        for spans in views.values():
+            in_view: list[tuple[int, str]] = []
+            for start_us, end_us, key in sorted(spans):
+                in_view = [(until_us, other) for until_us, other in in_view if until_us > start_us]
+                pairs += [(other, key) for _, other in in_view]
+                in_view.append((end_us, key))
+        return pairs
 
     def digest(self) -> str:
         """Equal for stores of the same settings, footage and splits, wherever they lie."""

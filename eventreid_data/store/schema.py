@@ -106,6 +106,8 @@ class StorePlan:
     shards: list[list[Tracklet]] = field(default_factory=list)
     splits: list[Split[str]] = field(default_factory=list)
     origin: Origin | None = None
+    unlabelled: list[str] = field(default_factory=list)
+    """The keys of tracklets whose person is unknown. Each has a made-up name of its own."""
     version: int = VERSION
 
     def write(self, store: Path) -> None:
