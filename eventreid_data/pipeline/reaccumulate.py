@@ -1,5 +1,6 @@
 """A store's kept events to a store of other windows."""
 
+from collections import deque
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from .runner import Advance, build_store
 from .settings import StoreSettings, WorkOptions
 from .sink import EventSink
 
+_CHECKED_FIRST = 8  # tracklets whose timing is checked before anything is written
+
 
 def reaccumulate(
     store: str | Path | Store,
@@ -25,20 +28,37 @@ def reaccumulate(
     keep_events: bool = False,
     options: WorkOptions | None = None,
 ) -> Store:
-    """The store that converting again with these windows would give. Kept RGB comes along."""
+    """Cut a store's kept events into other frames, without simulating or cropping again.
+
+    The result equals converting again with these windows. Kept pictures come along.
+
+    Args:
+        store: A store that kept its events.
+        output: The folder of the new store.
+        windows: How to cut the events into frames.
+        keep_events: Keep the events in the new store too.
+        options: How the work is done.
+
+    Example:
+        >>> slow = reaccumulate("eventreid-demo/store", "slow", Windows(window_us=80_000))
+    """
     store = open_store(store)
     store.require_events()
     require_outside(Path(output), store.path)
     require_outside(store.path, Path(output))
-    if windows.per_image and "upsample" not in store.settings:
+    has_images = any(each.image_count for each in store.tracklets)
+    if windows.per_image and not has_images:
         windows = replace(windows, window_us=RECORDING_WINDOW_US)
     settings = StoreSettings(store.height, store.width, windows, keep_events)
     tasks = [_TrackletTask(store, tracklet, settings) for tracklet in store.tracklets]
-    for task in tasks[:8]:
+    for task in tasks[:_CHECKED_FIRST]:
         task.require_timing()
     record = store.settings | {"windows": asdict(windows), "keep_events": keep_events}
-    manifest = replace(store.manifest, channels=windows.channels, settings=record, shards=[])
-    return build_store(Path(output), manifest, tasks, options or WorkOptions())
+    unlabelled = [each.key for each in store.tracklets if not store.is_labelled(each)]
+    plan = replace(
+        store.manifest, channels=windows.channels, settings=record, shards=[], unlabelled=unlabelled
+    )
+    return build_store(Path(output), plan, tasks, options or WorkOptions())
 
 
 @dataclass(frozen=True)
@@ -60,7 +80,7 @@ class _TrackletTask:
 
     def require_timing(self) -> None:
         """Without interpolation, when an event fell between two images means nothing."""
-        if self.store.settings.get("upsample") != 1:
+        if not self.stored.image_count or self.store.settings["upsample"] != 1:
             return
         windows, times_us = self.settings.windows, self.store.image_times_us(self.stored.key)
         edges_us = np.arange(0, times_us[-1], windows.window_us or times_us[-1] + 1)
@@ -69,27 +89,39 @@ class _TrackletTask:
             raise InputError(
                 f"{self.store.path}: was simulated without interpolation, so its events bunch at "
                 f"the start of each image interval and cannot fill frames of {windows}; convert "
-                "again with --upsample auto --keep-events"
+                'again with `upsample="auto"` and `keep_events=True`'
             )
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
         self.require_timing()
+        timing = self.store.timing(self.stored.key)
+        sink = EventSink(shard, self.tracklets[0], self.settings, timing.start_us)
+        times_us = self.store.image_times_us(self.stored.key).tolist()
+        self._copy_pictures(sink, times_us)
+        end_us = max([timing.end_us, *times_us])
+        per_image = self.settings.windows.per_image
+        self._push_events(sink, marks_us=times_us[1:] if per_image else [end_us])
+        sink.writer.seen_in(timing.recording, end_us)
+        sink.close(self.stored.fingerprint)
+        shard.copy_note(self.store, timing.recording)
+        advance(self.work)
+
+    def _copy_pictures(self, sink: EventSink, times_us: list[int]) -> None:
         store, key = self.store, self.stored.key
-        edges_us, times_us = store.edges_us(key), store.image_times_us(key)
-        sink = EventSink(shard, self.tracklets[0], self.settings, int(edges_us[0]))
-        for index, t_us in enumerate(times_us.tolist()):
-            sink.writer.add_image(t_us, store.rgb(key, [index])[0] if store.has_rgb else None)
-        end_us = int(max(edges_us[-1], times_us.max(initial=edges_us[-1])))
-        marks_us = times_us[1:].tolist() if self.settings.windows.per_image else [end_us]
-        marks_us.reverse()
-        for events in store.event_parts(key):
+        for index, t_us in enumerate(times_us):
+            rgb = store.rgb(key, [index])[0] if store.has_rgb else None
+            grey = store.grey(key, [index])[0] if store.has_grey else None
+            sink.writer.add_image(t_us, rgb, grey)
+
+    def _push_events(self, sink: EventSink, marks_us: list[int]) -> None:
+        """Feed the events in parts, and end a frame at each mark once its events are all in."""
+        waiting = deque(marks_us)
+        for events in self.store.event_parts(self.stored.key):
             last_us = int(events[-1]["t"])
             sink.hold(events)
-            while marks_us and marks_us[-1] <= last_us:
-                sink.push(NO_EVENTS, marks_us.pop())
+            while waiting and waiting[0] <= last_us:
+                sink.push(NO_EVENTS, waiting.popleft())
             if not self.settings.windows.per_image:
                 sink.push(NO_EVENTS, last_us)
-        for mark_us in reversed(marks_us or [int(edges_us[0])]):
+        for mark_us in waiting:
             sink.push(NO_EVENTS, mark_us)
-        sink.close(self.stored.fingerprint)
-        advance(self.work)

@@ -1,87 +1,188 @@
-"""Building a store from tasks: planning shards, resuming, and refusing to mix settings."""
+"""Building a store from tasks: starting, resuming, growing or replacing it."""
 
-import json
+import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from .._support.files import LOCK_NAME, PARTIAL_PREFIX, sole_writer
+from .._support import files
 from .._support.progress import progress_bar
+from .._support.words import counted
 from ..errors import InputError
 from ..store import schema
 from ..store.reader import Store
 from ..store.schema import Receipt, StorePlan
-from ..store.verify import shard_fault
+from ..store.verify import shard_fault, verify
 from ..store.writer import ShardWriter, write_shard
-from ..tracklets import Tracklet
+from . import plans
 from .executors import running, worker_count
 from .settings import WorkOptions
 
 Advance = Callable[[int], None]
 
-_FEWEST_SHARDS = 48  # enough to share out a small dataset evenly
-_SHARD_WORK = 8192  # a few seconds, which is all that an interruption can lose
+_log = logging.getLogger(__name__)
 
 
-class Task(Protocol):
+class Task(plans.Plannable, Protocol):
     """The smallest piece of input: a tracklet's images, or a recording with all its tracks."""
-
-    @property
-    def tracklets(self) -> Sequence[Tracklet]: ...
-
-    @property
-    def work(self) -> int:
-        """Roughly its number of frames."""
 
     def fingerprints(self) -> dict[str, str]:
         """By tracklet key, a hash of the input as it is now."""
 
-    def write(self, shard: ShardWriter, advance: Advance) -> None: ...
+    def write(self, shard: ShardWriter, advance: Advance) -> None:
+        """Write its tracklets, and call `advance` with amounts that sum to its `work`."""
 
 
 def build_store(
-    path: Path, manifest: StorePlan, tasks: Sequence[Task], options: WorkOptions
+    path: Path, plan: StorePlan, tasks: Sequence[Task], options: WorkOptions, grows: bool = False
 ) -> Store:
-    """Write whatever the store at `path` still lacks. `manifest` comes without its shards."""
-    _require_store_or_nothing(path)
-    (path / schema.SHARDS).mkdir(parents=True, exist_ok=True)
-    with sole_writer(path):
-        _remove_partial_files(path)
-        # With no shard finished there is nothing to mix, so mended settings need no --overwrite.
-        begun = (path / schema.MANIFEST).exists() and any((path / schema.SHARDS).glob("*.h5"))
-        if begun and not options.overwrite:
-            groups = _resumed_plan(path, manifest, tasks)
+    """Write whatever the store at `path` still lacks, and open it.
+
+    A store that is replaced or grows stays as it is until its successor is whole.
+
+    Args:
+        path: The store's folder.
+        plan: What the store is to be, without its shards.
+        tasks: The pieces of input, in the order of their tracklets.
+        options: How the work is done.
+        grows: Whether tasks for new recordings may join a store that is already there.
+    """
+    with files.sole_writer(path):
+        _require_store_or_nothing(path)
+        builder = _Builder(path, replace(plan, version=schema.VERSION), tasks, options)
+        if not _is_begun(path):
+            # With no shard finished there is nothing to lose, so other settings need no overwrite.
+            builder.start()
+        elif options.overwrite:
+            builder.replace()
         else:
-            groups = _new_plan(path, manifest, tasks)
-        shape = (manifest.channels, manifest.height, manifest.width)
-        voxels = bool(manifest.settings["windows"]["voxel_bins"])
-        jobs = [
-            _ShardJob(path.absolute(), shard, group, shape, voxels, options.skip_bad)
+            builder.carry_on(grows)
+        files.discard_successor(path)
+        return Store(path)
+
+
+@dataclass(frozen=True)
+class _Builder:
+    path: Path
+    plan: StorePlan
+    tasks: Sequence[Task]
+    options: WorkOptions
+
+    def start(self) -> None:
+        groups = plans.shared_out(self.tasks, [])
+        _begin(self.path, plans.with_shards(self.plan, groups))
+        try:
+            self._run(self._jobs(self.path, groups))
+        except InputError:
+            # The manifest stays if it alone tells us that a folder with other files is ours.
+            names = {each.name for each in files.foreign_entries(self.path)}
+            if not _is_begun(self.path) and names == {schema.MANIFEST, schema.SHARDS}:
+                _remove_store(self.path)
+                with suppress(OSError):
+                    (self.path / schema.SHARDS).rmdir()
+            raise
+
+    def carry_on(self, grows: bool) -> None:
+        there = StorePlan.read(self.path)
+        if cause := plans.conflict(there, self.plan, self.tasks, grows):
+            if not self._successor_plan():
+                raise InputError(
+                    f"{self.path}: {cause}; choose another output, or pass `overwrite=True` to "
+                    "replace it"
+                )
+            self.replace()  # it was asked for before, and stopped
+        elif there.version < schema.VERSION:
+            self._carry_on_from_earlier_release(there)
+        elif plans.adds_tracklets(there, self.tasks):
+            self._grow(there)
+        else:
+            self._run(self._jobs(self.path, plans.shared_out(self.tasks, there.shards)))
+
+    def replace(self) -> None:
+        begun = self._successor_plan()
+        groups = plans.shared_out(self.tasks, begun.shards if begun else [])
+        with self._successor(groups, resumes=bool(begun)) as successor:
+            self._run(self._jobs(successor, groups))
+        files.take_over(self.path, schema.MANIFEST, old=schema.store_files(self.path))
+
+    def _grow(self, there: StorePlan) -> None:
+        """The old shards stay where they are, and the successor holds only the new ones."""
+        groups, kept = plans.shared_out(self.tasks, there.shards), len(there.shards)
+        begun = self._successor_plan()
+        resumes = bool(begun and begun.shards == plans.with_shards(self.plan, groups).shards)
+        with self._successor(groups, resumes) as successor:
+            self._run(self._jobs(self.path, groups)[:kept] + self._jobs(successor, groups)[kept:])
+        replaced = [
+            self.path / each.relative_to(successor) for each in schema.store_files(successor)
+        ]
+        files.take_over(self.path, schema.MANIFEST, old=replaced)
+        added = counted(sum(map(len, groups[kept:])), "recording")
+        moved = " The splits were drawn anew." if there.splits not in ([], self.plan.splits) else ""
+        _log.info(f"Added {added} to {self.path}.{moved}")
+
+    def _carry_on_from_earlier_release(self, there: StorePlan) -> None:
+        """Releases may differ in their results, so one store never mixes the shards of two."""
+        if plans.adds_tracklets(there, self.tasks) or verify(self.path) or Store(self.path).skipped:
+            _log.info(f"{self.path} was begun by an earlier release, so all of it is made again.")
+            self.replace()
+            return
+        self._run(self._jobs(self.path, plans.shared_out(self.tasks, there.shards)))
+        _log.info(
+            f"{self.path} was made by an earlier release, and is left as it is. "
+            "Pass `overwrite=True` to make it again."
+        )
+
+    def _successor_plan(self) -> StorePlan | None:
+        """The plan of an unfinished successor that this very command began."""
+        with suppress(InputError):
+            begun = StorePlan.read(files.successor_of(self.path))
+            if not plans.conflict(begun, self.plan, self.tasks):
+                return begun
+        return None
+
+    @contextmanager
+    def _successor(self, groups: list[list[Task]], resumes: bool) -> Iterator[Path]:
+        successor = files.successor_of(self.path)
+        try:
+            if not resumes:
+                files.discard_successor(self.path)
+                _begin(successor, plans.with_shards(self.plan, groups))
+            yield successor
+        except BaseException:
+            if not _is_begun(successor):  # there is nothing to resume
+                files.discard_successor(self.path)
+            raise
+
+    def _jobs(self, folder: Path, groups: list[list[Task]]) -> list["_ShardJob"]:
+        shape = (self.plan.channels, self.plan.height, self.plan.width)
+        voxels = bool(self.plan.settings["windows"]["voxel_bins"])
+        skip_bad, is_successor = self.options.skip_bad, folder != self.path
+        return [
+            _ShardJob(folder.absolute(), shard, group, shape, voxels, skip_bad, is_successor)
             for shard, group in enumerate(groups)
         ]
+
+    def _run(self, jobs: list["_ShardJob"]) -> None:
+        folders = {job.store / schema.SHARDS for job in jobs}
         try:
-            _run(jobs, options)
+            _run_with_progress(jobs, self.options)
         finally:
-            _remove_partial_files(path)
-    return Store(path)
+            for folder in folders:
+                files.remove_partial_files(folder)
+        _require_a_tracklet(jobs)
 
 
-def _run(jobs: list["_ShardJob"], options: WorkOptions) -> None:
-    total = sum(job.work for job in jobs)
+def _run_with_progress(jobs: list["_ShardJob"], options: WorkOptions) -> None:
+    bar = progress_bar("Frames", sum(job.work for job in jobs), shown=options.progress)
     if worker_count(options, len(jobs)) == 1 and not options.ray:
-        with (
-            progress_bar("Frames", total, shown=options.progress) as advance,
-            running([partial(job, advance) for job in jobs], options) as results,
-        ):
+        with bar as advance, running([partial(job, advance) for job in jobs], options) as results:
             list(results)
         return
     # The workers start first: a process should not fork once the bar's thread is running.
-    with (
-        running(jobs, options) as results,
-        progress_bar("Frames", total, shown=options.progress) as advance,
-    ):
+    with running(jobs, options) as results, bar as advance:
         for work in results:
             advance(work)
 
@@ -94,6 +195,7 @@ class _ShardJob:
     frame_shape: tuple[int, int, int]
     voxels: bool
     skip_bad: bool
+    in_successor: bool
 
     @property
     def work(self) -> int:
@@ -111,96 +213,73 @@ class _ShardJob:
                     task.write(writer, advance)
                 except InputError as error:
                     if not self.skip_bad:
-                        raise InputError(f"{error}. Mend it or pass --skip-bad") from error
+                        raise InputError(f"{error}. Mend it or pass `skip_bad=True`") from error
                     for tracklet in task.tracklets:
                         writer.skip(tracklet, str(error))
         return self.work
 
     def _is_finished(self) -> bool:
         keys = {tracklet.key for task in self.tasks for tracklet in task.tracklets}
-        receipt = not shard_fault(self.store, self.shard, keys) and Receipt.read(
-            self.store, self.shard
-        )
-        if not receipt:
+        if shard_fault(self.store, self.shard, keys):
             return False
+        receipt = Receipt.read(self.store, self.shard)
+        assert receipt
+        changed = self._changed_source(receipt)
+        if changed and not self.in_successor:
+            raise InputError(
+                f"{self.store}: the source of {changed} has changed since its conversion; "
+                f"delete {schema.shard_path(Path(), self.shard)} to redo that part, "
+                "or pass `overwrite=True` to redo all"
+            )
+        # What was left out gets another try, since the user may have mended it.
+        return not (changed or receipt.skipped)
+
+    def _changed_source(self, receipt: Receipt) -> str | None:
         recorded = {tracklet.key: tracklet.fingerprint for tracklet in receipt.tracklets}
         for task in self.tasks:
             if task.tracklets[0].key in recorded:
                 for key, fingerprint in task.fingerprints().items():
                     if fingerprint != recorded[key]:
-                        raise InputError(
-                            f"{self.store}: the source of {key} has changed since its conversion; "
-                            f"delete {schema.shard_path(Path(), self.shard)} to redo that part, "
-                            "or pass --overwrite to redo all"
-                        )
-        # What was left out gets another try, since the user may have mended it.
-        return not receipt.skipped
+                        return key
+        return None
+
+
+def _require_a_tracklet(jobs: list[_ShardJob]) -> None:
+    """A store of nothing is no use, and must not replace one that is."""
+    receipts = (Receipt.read(job.store, job.shard) for job in jobs)
+    reasons = []
+    for receipt in filter(None, receipts):
+        if receipt.tracklets:
+            return
+        reasons += [skipped.reason for skipped in receipt.skipped]
+    for job in jobs:
+        schema.receipt_path(job.store, job.shard).unlink()
+        schema.shard_path(job.store, job.shard).unlink()
+    first = f"; the first was left out for this: {reasons[0]}" if reasons else ""
+    raise InputError(f"no tracklet could be stored{first}")
 
 
 def _require_store_or_nothing(path: Path) -> None:
-    """Not even --overwrite may touch files that we did not write."""
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path}: is a file, and a store is a folder")
-    manifest = path / schema.MANIFEST
+    """Not even `overwrite` may touch files that we did not write."""
+    manifest, shards = path / schema.MANIFEST, path / schema.SHARDS
     if manifest.is_file() and schema.FORMAT.encode() in manifest.read_bytes()[:64]:
         return
-    for entry in path.rglob("*"):
-        ours = entry.name.startswith((".lock", LOCK_NAME, PARTIAL_PREFIX, ".DS_Store"))
-        if not ours and entry != path / schema.SHARDS:
-            raise InputError(f"{path}: holds other files and is not a store; choose another folder")
+    others = [each for each in files.foreign_entries(path) if each != shards or each.is_file()]
+    if others or files.foreign_entries(shards):
+        raise InputError(f"{path}: holds other files and is not a store; choose another folder")
 
 
-def _remove_partial_files(path: Path) -> None:
-    for folder in (path, path / schema.SHARDS):
-        for partial_file in folder.glob(f"{PARTIAL_PREFIX}*"):
-            partial_file.unlink(missing_ok=True)
+def _is_begun(path: Path) -> bool:
+    return any(each.suffix == ".h5" for each in schema.store_files(path))
 
 
-def _new_plan(path: Path, manifest: StorePlan, tasks: Sequence[Task]) -> list[list[Task]]:
-    target = min(_SHARD_WORK, sum(task.work for task in tasks) / _FEWEST_SHARDS)
-    groups: list[list[Task]] = []
-    work = target
-    for task in tasks:
-        if work >= target:
-            groups.append([])
-            work = 0
-        groups[-1].append(task)
-        work += task.work
-    # Receipts go first, so that a crash in between leaves an unfinished store, never a mixed one.
-    for suffix in ("json", "h5"):
-        for old in (path / schema.SHARDS).glob(f"{'[0-9]' * 5}.{suffix}"):
-            old.unlink()
-    shards = [[each for task in group for each in task.tracklets] for group in groups]
-    replace(manifest, shards=shards).write(path)
-    return groups
+def _begin(path: Path, plan: StorePlan) -> None:
+    _remove_store(path)
+    with files.named_write_faults(path):
+        (path / schema.SHARDS).mkdir(parents=True, exist_ok=True)
+    plan.write(path)
 
 
-def _resumed_plan(path: Path, wanted: StorePlan, tasks: Sequence[Task]) -> list[list[Task]]:
-    existing = StorePlan.read(path)
-    advice = "choose another output, or pass --overwrite to start again"
-    there = {"source": existing.source} | existing.settings
-    now = json.loads(json.dumps({"source": wanted.source} | wanted.settings))
-    if differences := list(_differences(there, now)):
-        raise InputError(
-            f"{path}: was made with other settings ({'; '.join(differences)}); {advice}"
-        )
-    shard_of = {each: shard for shard, members in enumerate(existing.shards) for each in members}
-    if changed := shard_of.keys() ^ {each for task in tasks for each in task.tracklets}:
-        example = min(changed, key=lambda tracklet: tracklet.key)
-        change = "is gone or relabelled" if example in shard_of else "is new or relabelled"
-        raise InputError(f"{path}: the source has changed ({example.key} {change}); {advice}")
-    if existing.splits != wanted.splits:
-        raise InputError(f"{path}: the source's splits have changed; {advice}")
-    groups: list[list[Task]] = [[] for _ in existing.shards]
-    for task in tasks:
-        groups[shard_of[task.tracklets[0]]].append(task)
-    return groups
-
-
-def _differences(there: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
-    for name in there | now:
-        old, new = there.get(name), now.get(name)
-        if isinstance(old, dict) and isinstance(new, dict):
-            yield from _differences(old, new)
-        elif old != new:
-            yield f"{name} was {old}, not {new}"
+def _remove_store(path: Path) -> None:
+    for each in schema.store_files(path):
+        each.unlink()

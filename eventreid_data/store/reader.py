@@ -2,47 +2,67 @@
 
 import hashlib
 import json
-import os
-from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-import deflate
 import h5py
 import numpy as np
 from numpy.typing import DTypeLike
 
 from .._support.arrays import Array, Events
+from .._support.files import settle
+from .._support.words import counted
 from ..errors import InputError
 from ..events.array import join_events
 from ..events.windows import Windows
 from ..tracklets import Split, Tracklet
-from . import schema
+from . import schema, version_1
 from .chunks import read_chunks
 from .dsec import read_event_parts
 from .kind import FrameKind
-from .schema import Receipt, StoredTracklet, StorePlan, Timing
-
-REPAIR = "run the command that made the store again, and it redoes only what is needed"
-_OPEN_SHARDS = 160  # all of MARS, and within macOS's default of 256 open files
-_TIMED_SAMPLE = 256  # tracklets of a version-1 store that are opened to learn its frame length
+from .schema import Receipt, StoredTracklet, StorePlan
+from .shards import REPAIR, ShardFiles, stamp
+from .timing import Timing, overlapping
 
 Indices = Sequence[int] | Array | None
 
 
 class Store:
-    """Safe to fork and to pickle: each process opens its own files, on first use."""
+    """A folder of event frames, opened for reading. It is safe to fork and to pickle.
+
+    Args:
+        path: The store's folder.
+        allow_unfinished: Open it even if its conversion was stopped, to see what is there.
+
+    Attributes:
+        tracklets: One record for each tracklet, with its `key`, `person`, `camera`, `frame_count`
+            and `event_count`. The methods that read arrays take the key.
+        skipped: The tracklets that were left out as unreadable, each with the reason.
+        source: The name of the dataset that it was made from.
+        settings: Every setting that it was made with.
+        height: The height of a frame in pixels. `width` and `channels` go with it.
+
+    Example:
+        >>> store = Store("eventreid-demo/store")
+        >>> tracklet = store.split(0).query[0]
+        >>> frames = store.frames(tracklet.key)  # (T, 2, H, W)
+    """
 
     def __init__(self, path: str | Path, allow_unfinished: bool = False):
         self.path = path = Path(path)
+        settle(path)
+        opened = stamp(path / schema.MANIFEST)
         self.manifest = manifest = StorePlan.read(path)
         self.source, self.settings = manifest.source, manifest.settings
         self.height, self.width, self.channels = manifest.height, manifest.width, manifest.channels
         self.receipts = [Receipt.read(path, shard) for shard in range(len(manifest.shards))]
+        self._files = ShardFiles(path, self.receipts)
+        if stamp(path / schema.MANIFEST) != opened:
+            raise InputError(f"{path}: was replaced while it was being opened; open it again")
+
         finished = [receipt for receipt in self.receipts if receipt]
         self.finished = len(finished) == len(self.receipts)
         if not allow_unfinished:
@@ -51,101 +71,91 @@ class Store:
         planned = (each.key for shard in manifest.shards for each in shard)
         self.tracklets = [self._by_key[key] for key in planned if key in self._by_key]
         self.skipped = [skipped for receipt in finished for skipped in receipt.skipped]
-        self._files: OrderedDict[int, h5py.File] = OrderedDict()
-        self._process = os.getpid()
+        self._unlabelled, self._suggested = set(manifest.unlabelled), set(manifest.suggested)
 
     def _require_whole(self, finished: int) -> None:
         if not self.finished:
-            raise InputError(
-                f"{self.path}: unfinished, with {finished} of {len(self.receipts)} shards; {REPAIR}"
-            )
-        for shard, receipt in enumerate(self.receipts):
-            path = schema.shard_path(self.path, shard)
-            if not path.exists():
-                raise InputError(f"{path}: missing; {REPAIR}")
-            if receipt and path.stat().st_size != receipt.size:
-                raise InputError(f"{path}: damaged, its size has changed; {REPAIR}")
+            shards = counted(len(self.receipts), "shard")
+            raise InputError(f"{self.path}: unfinished, with {finished} of {shards}; {REPAIR}")
+        self._files.require_whole()
 
-    @property
-    def split_count(self) -> int:
-        return len(self.manifest.splits)
+    def __repr__(self) -> str:
+        size = f"{self.height} high and {self.width} wide"
+        return f"<Store {self.path}: {self.census()};\n {self.kind}, {size}>"
 
-    @property
-    def has_events(self) -> bool:
-        return bool(self.settings.get("keep_events"))
+    def census(self) -> str:
+        """Such as "16 tracklets, 8 people, 2 cameras"."""
+        labelled = [each for each in self.tracklets if self.is_labelled(each)]
+        unlabelled = len(self.tracklets) - len(labelled)
+        parts = [counted(len(self.tracklets), "tracklet")]
+        if unlabelled:
+            parts[0] += f" ({unlabelled:,} unlabelled)" if labelled else " (unlabelled)"
+        if labelled:
+            parts.append(counted(len({each.person for each in labelled}), "person"))
+        parts.append(counted(len({each.camera for each in self.tracklets}), "camera"))
+        return ", ".join(parts)
 
-    @property
-    def has_rgb(self) -> bool:
-        return bool(self.settings.get("keep_rgb"))
-
-    @property
-    def has_grey(self) -> bool:
-        return bool(self.settings.get("keep_grey"))
-
-    @property
-    def has_pictures(self) -> bool:
-        """Whether `grey` works: grey or colour pictures were kept."""
-        return self.has_grey or self.has_rgb
-
-    @property
-    def is_simulated(self) -> bool:
-        return self.manifest.origin == "simulated"
+    # What it holds
 
     @cached_property
     def kind(self) -> FrameKind:
         """What the frames are: their origin, windows, true length and sensor."""
         windows = Windows(**self.settings["windows"])
         frame_us = self._median_frame_us() if windows.per_image else windows.window_us
-        sensor = self.settings["sensor"] if self.is_simulated else None
+        sensor = self.settings.get("sensor") if self.is_simulated else None
         return FrameKind(self.manifest.origin, windows, frame_us, sensor)
 
     def _median_frame_us(self) -> int | None:
         tracklets = [each for each in self.tracklets if each.frame_count]
         if self.manifest.version == 1:
-            tracklets = tracklets[:: len(tracklets) // _TIMED_SAMPLE + 1]
+            tracklets = version_1.timed_sample(tracklets)
         lengths_us = [length for each in tracklets if (length := self.timing(each.key).frame_us)]
         return median_low(lengths_us) if lengths_us else None
 
-    def timing(self, key: str) -> Timing:
-        """The recording that a tracklet comes from, and when it begins and ends there."""
-        if recorded := self.tracklet(key).timing:
-            return recorded
-        edges_us = self.edges_us(key).tolist()
-        if self.source != "recordings":
-            return Timing.of_edges(edges_us, None)
-        return Timing.of_edges(edges_us, recording=key.rpartition("/")[0])
+    @property
+    def is_simulated(self) -> bool:
+        """Whether its events were simulated from video."""
+        return self.manifest.origin == "simulated"
 
-    def is_labelled(self, tracklet: Tracklet) -> bool:
-        """Whether anyone has said who this is. If not, its `person` is a made-up name."""
-        return tracklet.key not in self._unlabelled
+    @property
+    def has_events(self) -> bool:
+        """Whether the events were kept beside the frames."""
+        return bool(self.settings.get("keep_events"))
+
+    @property
+    def has_rgb(self) -> bool:
+        """Whether colour pictures were kept."""
+        return bool(self.settings.get("keep_rgb"))
+
+    @property
+    def has_grey(self) -> bool:
+        """Whether grey pictures were kept as such."""
+        return bool(self.settings.get("keep_grey"))
+
+    @property
+    def has_pictures(self) -> bool:
+        """Whether `grey` works, which it does with grey or colour pictures."""
+        return self.has_grey or self.has_rgb
 
     @cached_property
-    def _unlabelled(self) -> set[str]:
-        if self.manifest.version > 1 or self.source != "recordings":
-            return set(self.manifest.unlabelled)
-        # Version 1 gave the unknown person of track "hall/3" or "hall/3-2" the name "hall#3".
-        parted = ((each, *each.key.rpartition("/")[::2]) for each in self.tracklets)
-        return {
-            each.key
-            for each, recording, track in parted
-            if each.person == f"{recording}#{track.partition('-')[0]}"
-        }
+    def notes(self) -> dict[str, dict[str, Any]]:
+        """What was measured while it was written, by the name of the recording."""
+        return {name: facts for each in self.receipts if each for name, facts in each.notes.items()}
 
-    def seen_together(self) -> list[tuple[str, str]]:
-        """The keys of each two tracklets that one camera saw at once, and so show two people."""
-        views = defaultdict(list)
-        for tracklet in self.tracklets if self.source == "recordings" else ():
-            timing = self.timing(tracklet.key)
-            view = views[timing.recording, tracklet.camera]
-            view.append((timing.start_us, timing.end_us, tracklet.key))
-        pairs = []
-        for spans in views.values():
-            in_view: list[tuple[int, str]] = []
-            for start_us, end_us, key in sorted(spans):
-                in_view = [(until_us, other) for until_us, other in in_view if until_us > start_us]
-                pairs += [(other, key) for _, other in in_view]
-                in_view.append((end_us, key))
-        return pairs
+    def require_events(self) -> None:
+        """Raise `InputError` unless the events were kept."""
+        if not self.has_events:
+            raise InputError(f"{self.path}: holds no events; make it with `keep_events=True`")
+
+    def require_rgb(self) -> None:
+        """Raise `InputError` unless colour pictures were kept."""
+        if not self.has_rgb:
+            raise InputError(f"{self.path}: holds no RGB; convert with `keep_rgb=True`")
+
+    def require_pictures(self) -> None:
+        """Raise `InputError` unless grey or colour pictures were kept."""
+        if not self.has_pictures:
+            raise InputError(f"{self.path}: holds no pictures; convert with `keep_grey=True`")
 
     def digest(self) -> str:
         """Equal for stores of the same settings, footage and splits, wherever they lie."""
@@ -155,22 +165,23 @@ class Store:
         contents = json.dumps([self.settings, tracklets, self.manifest.splits], default=vars)
         return hashlib.sha256(contents.encode()).hexdigest()
 
-    def require_events(self) -> None:
-        if not self.has_events:
-            raise InputError(f"{self.path}: holds no events; convert with `keep_events=True`")
+    # Who is who
 
-    def require_rgb(self) -> None:
-        if not self.has_rgb:
-            raise InputError(f"{self.path}: holds no RGB; convert with `keep_rgb=True`")
-
-    def require_pictures(self) -> None:
-        if not self.has_pictures:
-            raise InputError(f"{self.path}: holds no pictures; convert with `keep_grey=True`")
+    @property
+    def split_count(self) -> int:
+        """How many ways of parting people into training and test it has."""
+        return len(self.manifest.splits)
 
     def split(self, number: int = 0) -> Split[StoredTracklet]:
-        """A split that lost a tracklet to `--skip-bad` is no longer official."""
+        """The `train`, `query` and `gallery` tracklets of a split.
+
+        Args:
+            number: Which split, from 0. One that lost a skipped tracklet is no longer official.
+        """
         if not 0 <= number < self.split_count:
-            known = f"splits 0 to {self.split_count - 1}" if self.split_count else "no splits"
+            known = {0: "no splits", 1: "only split 0"}.get(
+                self.split_count, f"splits 0 to {self.split_count - 1}"
+            )
             raise InputError(f"{self.path}: has {known}, not split {number}")
         split = self.manifest.splits[number]
         parts = (split.train, split.query, split.gallery)
@@ -181,30 +192,76 @@ class Store:
         return Split(train, query, gallery, split.official and whole)
 
     def tracklet(self, key: str) -> StoredTracklet:
+        """The record of the tracklet with this key."""
         if key not in self._by_key:
             example = f"; keys look like {self.tracklets[0].key}" if self.tracklets else ""
             raise InputError(f"{self.path}: has no tracklet {key}{example}")
         return self._by_key[key]
 
+    def is_labelled(self, tracklet: str | Tracklet) -> bool:
+        """Whether it is known who this tracklet or key is. If not, its `person` is made up."""
+        return _key_of(tracklet) not in self._unlabelled
+
+    def is_suggested(self, tracklet: str | Tracklet) -> bool:
+        """Whether the person of this tracklet or key is a guess that nobody has confirmed."""
+        return _key_of(tracklet) in self._suggested
+
+    def timing(self, key: str) -> Timing:
+        """The recording that a tracklet comes from, and when it begins and ends there."""
+        if recorded := self.tracklet(key).timing:
+            return recorded
+        recording = version_1.recording_of(key, self.source)
+        return Timing.of_edges(self.edges_us(key).tolist(), recording)
+
+    def seen_together(self) -> list[tuple[str, str]]:
+        """The keys of each two tracklets that one camera saw at once, and so show two people."""
+        timed = [
+            each
+            for each in self.tracklets
+            if each.timing or version_1.recording_of(each.key, self.source)
+        ]
+        return overlapping({each: self.timing(each.key) for each in timed})
+
+    # Arrays
+
     def frames(self, key: str, indices: Indices = None, dtype: DTypeLike | None = None) -> Array:
-        """`(T, C, H, W)`: all of a tracklet's frames, or only those asked for."""
+        """A tracklet's frames, `(T, C, H, W)`. Counts have OFF in channel 0 and ON in channel 1.
+
+        Args:
+            key: The tracklet.
+            indices: The frames to read, in any order and with repeats. All by default.
+            dtype: The type of the result. By default it is the stored one: the narrowest
+                unsigned integer that holds the counts, or float32 for voxel grids.
+        """
         record = self.tracklet(key)
-        shape = (1, self.channels, self.height, self.width)
-        chunks = _checked(indices, record.frame_count)
-        with self._reading(record) as (file, group):
-            dataset = h5py.h5d.open(file.id, f"{group}/{schema.FRAMES}".encode())
-            return read_chunks(dataset, chunks, shape, record.dtype, dtype)
+        rows = _checked(indices, record.frame_count)
+        shape = (self.channels, self.height, self.width)
+        return self._rows(record, schema.FRAMES, rows, shape, record.dtype, dtype)
 
     def rgb(self, key: str, indices: Indices = None) -> Array:
-        """`(N, H, W, 3)` uint8: the images as they were simulated or degraded."""
+        """The kept colour pictures, `(N, H, W, 3)` uint8, as they were simulated or degraded.
+
+        Args:
+            key: The tracklet.
+            indices: The pictures to read. All by default.
+        """
         self.require_rgb()
-        return self._pictures(key, schema.RGB, indices, (self.height, self.width, 3))
+        record = self.tracklet(key)
+        rows = _checked(indices, record.image_count)
+        return self._rows(record, schema.RGB, rows, (self.height, self.width, 3), np.uint8)
 
     def grey(self, key: str, indices: Indices = None) -> Array:
-        """`(N, H, W)` uint8: the kept grey pictures, or else the kept colour ones made grey."""
+        """The kept grey pictures, `(N, H, W)` uint8, or else the kept colour ones made grey.
+
+        Args:
+            key: The tracklet.
+            indices: The pictures to read. All by default.
+        """
         self.require_pictures()
         if self.has_grey:
-            return self._pictures(key, schema.GREY, indices, (self.height, self.width))
+            record = self.tracklet(key)
+            rows = _checked(indices, record.image_count)
+            return self._rows(record, schema.GREY, rows, (self.height, self.width), np.uint8)
         import cv2  # slow to load, and reading needs it nowhere else
 
         rgb = self.rgb(key, indices)
@@ -213,68 +270,71 @@ class Store:
         one_tall_picture = rgb.reshape(-1, self.width, 3)
         return cv2.cvtColor(one_tall_picture, cv2.COLOR_RGB2GRAY).reshape(rgb.shape[:3])
 
-    def _pictures(self, key: str, name: str, indices: Indices, shape: tuple[int, ...]) -> Array:
-        record = self.tracklet(key)
-        chunks = _checked(indices, record.image_count)
-        with self._reading(record) as (file, group):
-            dataset = h5py.h5d.open(file.id, f"{group}/{name}".encode())
-            return read_chunks(dataset, chunks, (1, *shape), np.uint8)
-
     def events(self, key: str) -> Events:
+        """A tracklet's kept events, in time order."""
         return join_events(list(self.event_parts(key)))
 
     def event_parts(self, key: str) -> Iterator[Events]:
-        """The kept events, in pieces of bounded size."""
+        """A tracklet's kept events, about a million at a time."""
         self.require_events()
         record, start_us = self.tracklet(key), int(self.edges_us(key)[0])
-        with self._reading(record) as (file, group):
+        with self._files.reading(record) as (file, group):
             yield from read_event_parts(file[group], start_us, record.event_count)
 
     def edges_us(self, key: str) -> Array:
-        """Frame `i` covers `[edges[i], edges[i + 1])`."""
-        return self._small_array(key, schema.EDGES)
+        """The `T + 1` times that bound a tracklet's frames: `i` covers `[edges[i], edges[i+1])`."""
+        return self._times(key, schema.EDGES, self.tracklet(key).frame_count + 1)
 
     def image_times_us(self, key: str) -> Array:
-        return self._small_array(key, schema.IMAGE_TIMES)
+        """When each of a tracklet's pictures was shown. Real events have none."""
+        return self._times(key, schema.IMAGE_TIMES, self.tracklet(key).image_count)
 
     def image_of_frame(self, key: str) -> Array:
-        """For each frame, the image that was showing at the middle of its window."""
+        """For each frame, the picture that was showing at the middle of its window."""
         edges = self.edges_us(key)
         middles = (edges[:-1] + edges[1:]) // 2
         return np.asarray(self.image_times_us(key).searchsorted(middles, "right") - 1).clip(0)
 
-    def _small_array(self, key: str, name: str) -> Array:
-        with self._reading(self.tracklet(key)) as (file, group):
-            return np.asarray(file[f"{group}/{name}"][()])
+    def copy_arrays(self, key: str, into: h5py.Group) -> None:
+        """Copy all of a tracklet's arrays into an HDF5 group, without unpacking them."""
+        with self._files.reading(self.tracklet(key)) as (file, group):
+            arrays = dict(file[group])
+        for name, array in arrays.items():
+            into.copy(array, name)
 
-    @contextmanager
-    def _reading(self, record: StoredTracklet) -> Iterator[tuple[h5py.File, str]]:
-        try:
-            yield self._file(record.shard), schema.group_name(record.key)
-        except (OSError, KeyError, ValueError, RuntimeError, deflate.DeflateError) as error:
-            path = schema.shard_path(self.path, record.shard)
-            raise InputError(f"{path}: damaged at {record.key} ({error}); {REPAIR}") from error
+    def _rows(
+        self,
+        record: StoredTracklet,
+        name: str,
+        rows: Sequence[int],
+        row_shape: tuple[int, ...],
+        stored_type: DTypeLike,
+        as_type: DTypeLike | None = None,
+    ) -> Array:
+        with self._files.reading(record) as (file, group):
+            dataset = h5py.h5d.open(file.id, f"{group}/{name}".encode())
+            return read_chunks(dataset, rows, (1, *row_shape), stored_type, as_type)
 
-    def _file(self, shard: int) -> h5py.File:
-        if self._process != os.getpid():
-            self._files, self._process = OrderedDict(), os.getpid()
-        if shard not in self._files:
-            if len(self._files) >= _OPEN_SHARDS:
-                self._files.popitem(last=False)
-            self._files[shard] = h5py.File(schema.shard_path(self.path, shard), "r")
-        self._files.move_to_end(shard)
-        return self._files[shard]
+    def _times(self, key: str, name: str, count: int) -> Array:
+        with self._files.reading(self.tracklet(key)) as (file, group):
+            dataset = h5py.h5d.open(file.id, f"{group}/{name}".encode())
+            return read_chunks(dataset, [0] if count else [], (count,), np.int64)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_files": OrderedDict()}
+
+def _key_of(tracklet: str | Tracklet) -> str:
+    return tracklet if isinstance(tracklet, str) else tracklet.key
 
 
 def _checked(indices: Indices, count: int) -> Sequence[int]:
-    if indices is None:
-        return range(count)
-    return [range(count)[index] for index in indices]
+    """Rows counted from the start. One out of range raises `IndexError`, as a list would."""
+    rows = range(count)
+    return rows if indices is None else [rows[index] for index in indices]
 
 
 def open_store(path: str | Path | Store) -> Store:
-    """Open a finished store for reading."""
-    return path if isinstance(path, Store) else Store(Path(path))
+    """Open a finished store for reading.
+
+    Args:
+        path: The store's folder. A store that is already open is returned as it is.
+    """
+    return path if isinstance(path, Store) else Store(path)

@@ -2,18 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
-from statistics import median_low
 from typing import Any
 from urllib.parse import quote
 
 from .._support.files import write_text
 from ..errors import InputError
 from ..tracklets import Split, Tracklet
+from . import version_1
 from .kind import Origin
+from .timing import Timing
 
 FORMAT = "eventreid-store"
 VERSION = 2
@@ -32,43 +31,27 @@ MS_TO_IDX = "ms_to_idx"
 
 
 def shard_path(store: Path, shard: int) -> Path:
+    """The HDF5 file of a shard."""
     return store / SHARDS / f"{shard:05d}.h5"
 
 
 def receipt_path(store: Path, shard: int) -> Path:
+    """The JSON file that proves a shard finished."""
     return shard_path(store, shard).with_suffix(".json")
+
+
+def store_files(store: Path) -> list[Path]:
+    """The files in `store` that we wrote: receipts, then shards, then the manifest.
+
+    Removed in that order, they leave an unfinished store at every moment, and never a mixed one.
+    """
+    numbered = [f"{SHARDS}/{'[0-9]' * 5}.{ending}" for ending in ("json", "h5")]
+    return [path for pattern in (*numbered, MANIFEST) for path in store.glob(pattern)]
 
 
 def group_name(key: str) -> str:
     """Keys may hold slashes, which HDF5 would take for nesting."""
     return quote(key, safe="", errors="surrogateescape")
-
-
-@dataclass(frozen=True)
-class Timing:
-    """When a tracklet was seen.
-
-    Args:
-        recording: The name of the recording that it was cropped from. Times compare only within
-            one recording. None where each tracklet has a clock of its own, as in video datasets.
-        start_us: When it begins.
-        end_us: When it ends. That moment is no longer part of it.
-        frame_us: The median length of its frames. None if it has no frame.
-    """
-
-    recording: str | None
-    start_us: int
-    end_us: int
-    frame_us: int | None
-
-    @classmethod
-    def of_edges(
-        cls, edges_us: Sequence[int], recording: str | None, end_us: int | None = None
-    ) -> "Timing":
-        """From the edges of its frames. `end_us` is for one that ends inside its last frame."""
-        lengths_us = [end - start for start, end in pairwise(edges_us)]
-        frame_us = median_low(lengths_us) if lengths_us else None
-        return cls(recording, edges_us[0], edges_us[-1] if end_us is None else end_us, frame_us)
 
 
 @dataclass(frozen=True)
@@ -96,7 +79,21 @@ class Skipped:
 
 @dataclass(frozen=True)
 class StorePlan:
-    """The plan of a store. It is written first and never changes."""
+    """What a store is to hold. It is written first, as the manifest.
+
+    Args:
+        source: The name of the dataset.
+        height: The height of a frame in pixels.
+        width: The width of a frame in pixels.
+        channels: 2 for counts, or the number of bins of a voxel grid.
+        settings: Everything that shapes the arrays. It includes `windows`.
+        shards: The tracklets of each shard.
+        splits: The keys of the training, query and gallery tracklets of each split.
+        origin: Where the events come from.
+        unlabelled: The keys of tracklets whose person is unknown. Each has a made-up name.
+        suggested: The keys of tracklets whose person is a guess that nobody has confirmed.
+        version: The version of the format.
+    """
 
     source: str
     height: int
@@ -107,22 +104,25 @@ class StorePlan:
     splits: list[Split[str]] = field(default_factory=list)
     origin: Origin | None = None
     unlabelled: list[str] = field(default_factory=list)
-    """The keys of tracklets whose person is unknown. Each has a made-up name of its own."""
+    suggested: list[str] = field(default_factory=list)
     version: int = VERSION
 
     def write(self, store: Path) -> None:
+        """Write the manifest of `store`."""
         _write_record(store / MANIFEST, {"format": FORMAT, "version": self.version} | vars(self))
 
     @classmethod
     def read(cls, store: Path) -> "StorePlan":
+        """Read the manifest of `store`, in any version of the format."""
         if not (store / MANIFEST).is_file():
             cause = f"not a store, which has a {MANIFEST}" if store.exists() else "no such store"
             raise InputError(f"{store}: {cause}")
         record = _read_record(store / MANIFEST)
         del record["format"]
-        if not record.get("origin"):
-            # Version 1 knew two origins, and recorded a sensor for every simulated store.
-            record["origin"] = "simulated" if "sensor" in record["settings"] else "real"
+        if record["version"] == 1:
+            record |= version_1.missing_fields(record)
+        elif not record["origin"]:
+            record["origin"] = version_1.missing_fields(record)["origin"]
         record["shards"] = [[Tracklet(**each) for each in shard] for shard in record["shards"]]
         record["splits"] = [Split(**split) for split in record["splits"]]
         return cls(**record)
@@ -136,14 +136,17 @@ class Receipt:
     size: int
     tracklets: list[StoredTracklet]
     skipped: list[Skipped]
+    notes: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def write(self, store: Path, shard: int) -> None:
+        """Write it beside its shard."""
         _write_record(
             receipt_path(store, shard), {"format": FORMAT, "version": VERSION} | vars(self)
         )
 
     @classmethod
     def read(cls, store: Path, shard: int) -> "Receipt | None":
+        """The receipt of a shard, or None if the shard is unfinished."""
         if not (path := receipt_path(store, shard)).exists():
             return None
         record = _read_record(path)
@@ -152,6 +155,7 @@ class Receipt:
             record["size"],
             [_stored_tracklet(each) for each in record["tracklets"]],
             [Skipped(**each) for each in record["skipped"]],
+            record.get("notes", {}),
         )
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .._support.files import checksum
+from .._support.files import checksum, settle
 from .._support.progress import progress_bar
 from ..errors import InputError
 from . import schema
@@ -29,7 +29,13 @@ def shard_fault(store: Path, shard: int, planned_keys: set[str]) -> str | None:
 
 
 def verify(store: str | Path, progress: bool = False) -> list[str]:
-    """One line per faulty shard. Every byte is read."""
+    """Read every byte of a store, and return one line for each faulty shard.
+
+    Args:
+        store: The store's folder.
+        progress: Show progress on stderr.
+    """
+    settle(Path(store))
     shards = StorePlan.read(Path(store)).shards
     faults = []
     with progress_bar("Checking shards", len(shards), shown=progress) as advance:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -15,10 +17,14 @@ from ..tracklets import Tracklet
 from . import schema
 from .chunks import Appender
 from .dsec import EventWriter
-from .schema import Receipt, Skipped, StoredTracklet, Timing
+from .reader import Store
+from .schema import Receipt, Skipped, StoredTracklet
+from .timing import Timing
 
 
 class TrackletWriter:
+    """Writes one tracklet's arrays as they come, in constant memory."""
+
     def __init__(
         self, group: h5py.Group, frame_shape: tuple[int, int, int], voxels: bool, start_us: int
     ):
@@ -56,12 +62,14 @@ class TrackletWriter:
         self._recording, self._end_us = recording, int(end_us)
 
     def add_events(self, events: Events) -> None:
+        """Keep sorted events, none of them earlier than those before."""
         self._events = self._events or EventWriter(self._group, self._start_us)
         self._events.append(events)
 
     def close(
         self, tracklet: Tracklet, event_count: int, fingerprint: str, shard: int
     ) -> StoredTracklet:
+        """Write what is still held, and return the tracklet's record."""
         for array in (self._frames, *self._pictures.values(), self._events):
             if array:
                 array.close()
@@ -87,6 +95,8 @@ class TrackletWriter:
 
 
 class ShardWriter:
+    """Writes the tracklets of one shard. Several may be open at once."""
+
     def __init__(
         self, file: h5py.File, shard: int, frame_shape: tuple[int, int, int], voxels: bool
     ):
@@ -95,19 +105,37 @@ class ShardWriter:
         self._open: dict[Tracklet, TrackletWriter] = {}
         self.stored: list[StoredTracklet] = []
         self.skipped: list[Skipped] = []
+        self.notes: dict[str, dict[str, Any]] = {}
 
     def begin(self, tracklet: Tracklet, start_us: int) -> TrackletWriter:
-        group = self._file.create_group(schema.group_name(tracklet.key))
-        for name in ("key", "person", "camera"):
-            value = getattr(tracklet, name)
-            group.attrs[name] = value.encode(errors="replace") if isinstance(value, str) else value
+        """Open a tracklet whose first frame starts at `start_us`."""
+        group = self._new_group(tracklet)
         self._open[tracklet] = TrackletWriter(group, self._frame_shape, self._voxels, start_us)
         return self._open[tracklet]
 
     def end(self, tracklet: Tracklet, event_count: int, fingerprint: str) -> None:
+        """Finish a tracklet. `fingerprint` is a hash of the input that it was made from."""
         self.stored.append(
             self._open.pop(tracklet).close(tracklet, event_count, fingerprint, self._shard)
         )
+
+    def copy(self, store: Store, tracklet: Tracklet) -> None:
+        """Write `tracklet` with the arrays that `store` holds under its key."""
+        store.copy_arrays(tracklet.key, self._new_group(tracklet))
+        record, timing = store.tracklet(tracklet.key), store.timing(tracklet.key)
+        self.stored.append(
+            replace(record, person=tracklet.person, shard=self._shard, timing=timing)
+        )
+        self.copy_note(store, timing.recording)
+
+    def note(self, recording: str, facts: dict[str, Any]) -> None:
+        """Record what was measured of a recording, as plain values. `Store.notes` gives it."""
+        self.notes[recording] = facts
+
+    def copy_note(self, store: Store, recording: str | None) -> None:
+        """Carry over what `store` noted of a recording, if anything."""
+        if recording in store.notes:
+            self.note(recording, store.notes[recording])
 
     def skip(self, tracklet: Tracklet, reason: str) -> None:
         """Leave a tracklet out, however much of it was written."""
@@ -115,6 +143,13 @@ class ShardWriter:
         self._file.pop(schema.group_name(tracklet.key), None)
         self.stored = [record for record in self.stored if record.key != tracklet.key]
         self.skipped.append(Skipped(tracklet.key, reason))
+
+    def _new_group(self, tracklet: Tracklet) -> h5py.Group:
+        group = self._file.create_group(schema.group_name(tracklet.key))
+        for name in ("key", "person", "camera"):
+            value = getattr(tracklet, name)
+            group.attrs[name] = value.encode(errors="replace") if isinstance(value, str) else value
+        return group
 
 
 @contextmanager
@@ -135,10 +170,12 @@ def new_hdf5(path: Path) -> Iterator[h5py.File]:
 def write_shard(
     store: Path, shard: int, frame_shape: tuple[int, int, int], voxels: bool
 ) -> Iterator[ShardWriter]:
-    schema.receipt_path(store, shard).unlink(missing_ok=True)
+    """Yield the writer of a shard. One that is already there stays until the block succeeds."""
     with written_atomically(schema.shard_path(store, shard)) as partial:
         with new_hdf5(partial) as file:
             writer = ShardWriter(file, shard, frame_shape, voxels)
             yield writer
-        receipt = Receipt(checksum(partial), partial.stat().st_size, writer.stored, writer.skipped)
+        size = partial.stat().st_size
+        receipt = Receipt(checksum(partial), size, writer.stored, writer.skipped, writer.notes)
+        schema.receipt_path(store, shard).unlink(missing_ok=True)
     receipt.write(store, shard)
