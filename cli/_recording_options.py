@@ -2,18 +2,44 @@
 
 import cloup
 
+from eventreid_data.formats.options import READ_COLUMNS, ReadOptions
+
 from ._options import POSITIVE, Values, take
 
-time_unit = cloup.option("--time-unit", help="Of a text file: s, ms, 100us, us or ns.")
+_SIZE_AND_UNIT = (
+    cloup.option(
+        "--sensor-height", type=POSITIVE, help="The sensor's height, if the file does not give it."
+    ),
+    cloup.option(
+        "--sensor-width", type=POSITIVE, help="The sensor's width, if the file does not give it."
+    ),
+    cloup.option(
+        "--time-unit",
+        metavar="UNIT",
+        help="The unit of times in a text or array file that names none: s, ms, 100us, us or ns.",
+    ),
+)
+time_unit = _SIZE_AND_UNIT[2]
+recording = cloup.option_group("Reading the recording", *_SIZE_AND_UNIT)
 
-
-recording = cloup.option_group(
-    "Reading the recording",
-    cloup.option("--sensor-height", type=POSITIVE, help="For a recording that gives no size."),
-    cloup.option("--sensor-width", type=POSITIVE),
-    time_unit,
+reading = cloup.option_group(
+    "Reading event files",
+    *_SIZE_AND_UNIT,
+    cloup.option(
+        "--stream", metavar="NAME", help="The camera to read, if the file holds more than one."
+    ),
+    cloup.option(
+        "--columns",
+        metavar="t,x,y,p",
+        help="What the columns of a text or array file hold.  [default: as the file names them]",
+    ),
 )
 
 
 def take_recording(values: Values) -> Values:
     return take(values, "sensor_height", "sensor_width", "time_unit")
+
+
+def take_reading(values: Values) -> ReadOptions:
+    """Remove the options of `reading` from `values`, and return them as one object."""
+    return ReadOptions(**take(values, *READ_COLUMNS))

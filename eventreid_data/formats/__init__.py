@@ -1,1 +1,1 @@
-"""Event files: a module for each format."""
+"""Event files: a module for each format, behind the registry in `registry.py`."""

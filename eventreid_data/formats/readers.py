@@ -1,33 +1,36 @@
 """Any recording as events: whole, or streamed in parts."""
 
+import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .._support.arrays import Events, require_size
+from .._support.arrays import Array, Events, require_size
 from ..errors import InputError
-from ..events.array import NO_EVENTS, is_sorted, join_events, require_inside, sort_events
-from .binary import open_aedat4, open_dat, open_raw
-from .contents import Contents
-from .event_text import open_text
-from .hdf5 import open_hdf5
+from ..events.array import (
+    NO_EVENTS,
+    as_events,
+    is_sorted,
+    join_events,
+    require_inside,
+    sort_events,
+)
+from .contents import PART_EVENTS, TRIGGER, Contents
+from .options import ReadOptions
+from .registry import readable_endings, reader_of
 
 MAX_BACKWARDS_US = 1_000_000
-_OPENERS = {
-    ".raw": open_raw,
-    ".dat": open_dat,
-    ".aedat4": open_aedat4,
-    ".h5": open_hdf5,
-    ".hdf5": open_hdf5,
-}
-_TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
-RECORDING_SUFFIXES = (*_OPENERS, *_TEXT_SUFFIXES)
+RECORDING_SUFFIXES = readable_endings()
 
 
 @dataclass(frozen=True)
 class Recording:
+    """All events of a file, and the height and width of its sensor."""
+
     events: Events
     height: int
     width: int
@@ -35,22 +38,87 @@ class Recording:
 
 @dataclass(frozen=True)
 class EventStream:
-    """Iterate over it, any number of times, for event arrays of bounded size in file order."""
+    """An open recording. Iterate over it, any number of times, for event arrays of bounded size.
+
+    They come in file order and on the file's own clock. It can be sent to another process.
+    """
 
     path: Path
     height: int
     width: int
     format: str
-    _contents: Contents
+    options: ReadOptions = field(repr=False)
+    _contents: Contents = field(repr=False)
 
     def __iter__(self) -> Iterator[Events]:
-        for events in self._contents.parts():
+        # Cameras write packets of a few events each, on which every later step would be slow.
+        gathered: list[Events] = []
+        count = 0
+        for part in self._contents.parts():
+            events = as_events(part)
             require_inside(events, self.height, self.width, self.path)
             if len(events):
-                yield events
+                gathered.append(events)
+                count += len(events)
+            if count >= PART_EVENTS // 16:
+                yield join_events(gathered)
+                gathered, count = [], 0
+        if gathered:
+            yield join_events(gathered)
 
     def in_time_order(self) -> Iterator[Events]:
+        """The same events, with small steps backwards in time sorted out."""
         return in_time_order(self, self.path)
+
+    def triggers(self) -> Array:
+        """The edges on the camera's trigger inputs, in time order. It is empty if there are none.
+
+        The fields are `t` (microseconds, on the events' clock), `rising` and `channel`.
+        """
+        triggers = np.concatenate([np.empty(0, TRIGGER), *self._contents.triggers()])
+        return triggers[np.argsort(triggers["t"], kind="stable")]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_recording, (self.path, self.options, True)
+
+
+def open_recording(
+    path: str | Path, options: ReadOptions | None = None, quiet: bool = False
+) -> EventStream:
+    """`stream_events` for a caller that has its options in one object.
+
+    Args:
+        path: The file. Its ending chooses the format.
+        options: What the user says about it.
+        quiet: Do not log what was assumed about the file, since that has been said already.
+    """
+    path, options = Path(path), options or ReadOptions()
+    if not path.is_file():
+        raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
+    read, given_size = reader_of(path), options.size
+    if not path.stat().st_size:
+        raise InputError(f"{path}: the file is empty")
+    contents = read(path, options)
+    size = contents.size or given_size
+    if size is None:
+        raise InputError(
+            f"{path}: does not give the sensor's size; pass `sensor_height` and `sensor_width`"
+        )
+    if given_size not in (None, tuple(size)):
+        raise InputError(
+            f"{path}: says that its sensor is {size[0]} high and {size[1]} wide, which contradicts "
+            f"`sensor_height={options.sensor_height}` and `sensor_width={options.sensor_width}`"
+        )
+    require_size(*size, path)
+    for note in () if quiet else contents.notes:
+        _say_once(f"{path}: {note}")
+    return EventStream(path, *size, contents.format, options, contents)
+
+
+@lru_cache(maxsize=256)
+def _say_once(note: str) -> None:
+    """One command may open a recording several times."""
+    logging.getLogger(__name__).info(note)
 
 
 def stream_events(
@@ -58,26 +126,24 @@ def stream_events(
     height: int | None = None,
     width: int | None = None,
     time_unit: str | None = None,
+    **options: Any,
 ) -> EventStream:
-    """Open a recording. Give the sensor's size, or a text file's time unit, where it does not."""
-    path = Path(path)
-    suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
-    if suffix not in RECORDING_SUFFIXES:
-        raise InputError(f"{path}: a recording ends in one of {', '.join(RECORDING_SUFFIXES)}")
-    if not path.stat().st_size:
-        raise InputError(f"{path}: the file is empty")
-    if (height is None) != (width is None):
-        raise InputError("give both the sensor's height and its width, or neither")
-    contents = _OPENERS[suffix](path) if suffix in _OPENERS else open_text(path, time_unit)
-    size = contents.size if height is None or width is None else (height, width)
-    if size is None:
-        raise InputError(
-            f"{path}: does not give the sensor's size; pass --sensor-height and --sensor-width"
-        )
-    require_size(*size, path)
-    return EventStream(path, *size, contents.format, contents)
+    """Open a recording, to go through it in constant memory.
+
+    Args:
+        path: The file. Its ending chooses the format.
+        height: The sensor's height, for a file that does not give it. Also `sensor_height`.
+        width: The sensor's width. Also `sensor_width`.
+        time_unit: The unit of times in a text or array file that does not name one, such as "s".
+        **options: Any other field of `ReadOptions`, such as `stream="left"`.
+
+    Example:
+        ```python
+        on_events = sum(part["p"].sum() for part in stream_events("hall.raw"))
+        ```
+    """
+    given = {"sensor_height": height, "sensor_width": width, "time_unit": time_unit}
+    return open_recording(path, ReadOptions(**given | options))
 
 
 def read_events(
@@ -85,14 +151,36 @@ def read_events(
     height: int | None = None,
     width: int | None = None,
     time_unit: str | None = None,
+    **options: Any,
 ) -> Recording:
-    """All of a recording, in file order and on the file's own clock."""
-    stream = stream_events(path, height, width, time_unit)
+    """Read all of a recording, in file order and on the file's own clock.
+
+    Args:
+        path: The file. Its ending chooses the format.
+        height: The sensor's height, for a file that does not give it. Also `sensor_height`.
+        width: The sensor's width. Also `sensor_width`.
+        time_unit: The unit of times in a text or array file that does not name one, such as "s".
+        **options: Any other field of `ReadOptions`, such as `stream="left"`.
+
+    Example:
+        ```python
+        hall = read_events("hall.raw")
+        frames = accumulate(hall.events, hall.height, hall.width, window_us=33_300)
+        ```
+    """
+    stream = stream_events(path, height, width, time_unit, **options)
     return Recording(join_events(list(stream)), stream.height, stream.width)
 
 
 def in_time_order(parts: Iterable[Events], owner: object) -> Iterator[Events]:
-    """Mend the small steps backwards that real sensors make. A large one is a fault."""
+    """Mend the small steps backwards that real sensors make. A large one is a fault.
+
+    Each part is held back until the next has come, in case that one begins a little earlier.
+
+    Args:
+        parts: Event arrays in file order, none of them empty.
+        owner: What to name in an error.
+    """
     held, released_us = NO_EVENTS, None
     for part in parts:
         if not is_sorted(part):

@@ -1,24 +1,21 @@
-"""Writing a stream of events as a file that other tools open."""
+"""Writing events as a file that other tools open, and one format as another."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from .._support.arrays import Array, Events
-from .._support.extras import import_extra
+from .._support.arrays import Array, Events, require_size
 from .._support.files import new_file
-from ..errors import InputError
+from .._support.progress import progress_bar
+from ..errors import InputError, require_range
 from ..events.array import as_events, require_inside
-from ..store.dsec import EventWriter
-from ..store.writer import new_hdf5
-from .contents import PART_EVENTS
-from .digits import format_rows
-from .readers import in_time_order
+from .contents import PART_EVENTS, UnwritableError
+from .options import ReadOptions
+from .readers import EventStream, in_time_order, open_recording
+from .registry import writer_of
 
-_EVT3_MAX_SIDE = 2048
-_EVT3_MAX_SILENCE_US = 15_000_000  # its clock wraps every 16.8 s
+_LATEST_S = 2**62 / 1e6
 
 
 def write_events(
@@ -28,13 +25,20 @@ def write_events(
     width: int,
     overwrite: bool = False,
 ) -> None:
-    """Write an event array, or an iterable of them. The name's ending chooses the format."""
+    """Write events to a file. It appears only once it is whole.
+
+    Args:
+        path: The file. Its ending chooses the format: .h5, .raw, .dat, .aedat4, .es, .npz, .npy,
+            .csv or .txt.
+        events: A structured array with the fields x, y, t (in microseconds) and p, or an iterable
+            of such arrays. Small steps backwards in time are sorted out.
+        height: The sensor's height in pixels.
+        width: Its width.
+        overwrite: Replace a file that is already there.
+    """
     path = Path(path)
-    write = _WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise InputError(f"{path}: must end in one of {', '.join(_WRITERS)}")
-    if path.suffix.lower() == ".raw" and max(height, width) > _EVT3_MAX_SIDE:
-        raise InputError(f"{path}: EVT3 holds at most {_EVT3_MAX_SIDE} pixels a side")
+    write = writer_of(path)
+    require_size(height, width, path)
 
     def checked() -> Iterator[Events]:
         for whole in map(as_events, [events] if isinstance(events, np.ndarray) else events):
@@ -42,71 +46,99 @@ def write_events(
             for first in range(0, len(whole), PART_EVENTS):
                 yield whole[first : first + PART_EVENTS]
 
-    def from_zero() -> Iterator[Events]:
+    def in_order() -> Iterator[Events]:
         for part in in_time_order(checked(), path):
             if part[0]["t"] < 0:
-                raise InputError(f"{path}: cannot hold the negative time {part[0]['t']} µs")
+                raise UnwritableError(f"cannot hold the negative time {part[0]['t']:,} µs")
             yield part
 
-    with new_file(path, overwrite) as partial_path:
-        write(partial_path, from_zero(), height, width)
+    try:
+        with new_file(path, overwrite) as partial_path:
+            write(partial_path, in_order(), height, width)
+    except UnwritableError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
-def _write_hdf5(path: Path, parts: Iterator[Events], height: int, width: int) -> None:
-    with new_hdf5(path) as file:
-        file.attrs.update(height=height, width=width)
-        first = next(parts, None)
-        writer = EventWriter(file, 0 if first is None else int(first[0]["t"]))
-        if first is not None:
-            writer.append(first)
-        for part in parts:
-            writer.append(part)
-        writer.close()
+def export_recording(
+    recording: str | Path,
+    output: str | Path,
+    reading: ReadOptions | None = None,
+    *,
+    start_s: float | None = None,
+    stop_s: float | None = None,
+    from_zero: bool = False,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> int:
+    """Write a recording, or a stretch of it, in another format. Memory stays constant.
+
+    Only pixel events are carried over: no triggers, grey frames or motion samples.
+
+    Args:
+        recording: The file to read.
+        output: The file to write. Its ending chooses the format.
+        reading: How to read `recording`, where the file does not say.
+        start_s: Leave out events before this time, in seconds on the recording's own clock.
+        stop_s: Leave out events from this time on.
+        from_zero: Count time from `start_s`, or else from the first event.
+        overwrite: Replace a file that is already there.
+        progress: Show a progress bar.
+
+    Returns:
+        The number of events written.
+
+    Example:
+        ```python
+        export_recording("hall.raw", "door.h5", start_s=12, stop_s=15.5)
+        ```
+    """
+    stream, output = open_recording(recording, reading), Path(output)
+    if output.exists() and output.samefile(stream.path):
+        raise InputError(f"{output}: is the recording itself; choose another output")
+    start_us, stop_us = _microseconds("start_s", start_s), _microseconds("stop_s", stop_s)
+    if start_us is not None and stop_us is not None and stop_us <= start_us:
+        raise InputError(f"`stop_s={stop_s:g}` must be later than `start_s={start_s:g}`")
+    count = 0
+
+    def kept(advance: Callable[[int], None]) -> Iterator[Events]:
+        nonlocal count
+        zero_us = start_us
+        for part in _between(stream, start_us, stop_us):
+            if from_zero:
+                zero_us = int(part[0]["t"]) if zero_us is None else zero_us
+                part = part.copy()
+                part["t"] -= zero_us
+            count += len(part)
+            advance(len(part))
+            yield part
+
+    with progress_bar("Events", None, shown=progress) as advance:
+        write_events(output, kept(advance), stream.height, stream.width, overwrite)
+    return count
 
 
-def _write_text(
-    header: str, separator: str, path: Path, parts: Iterator[Events], height: int, width: int
-) -> None:
-    with path.open("wb") as file:
-        file.write(header.format(height=height, width=width).encode())
-        for part in parts:
-            file.write(format_rows(part, ord(separator), "t_s" in header).data)
+def _microseconds(name: str, seconds: float | None) -> int | None:
+    if seconds is None:
+        return None
+    require_range(name, seconds, -_LATEST_S, _LATEST_S)
+    return round(seconds * 1e6)
 
 
-def _recast(events: Events, dtype: np.dtype[np.void]) -> Array:
-    theirs = np.empty(len(events), dtype)
-    for name in "txyp":
-        theirs[name] = events[name]
-    return theirs
-
-
-def _write_aedat4(path: Path, parts: Iterator[Events], height: int, width: int) -> None:
-    """By faery, since evutils' AEDAT4 opens in no other tool."""
-    faery = import_extra("faery", "recordings")
-    theirs = (_recast(part, faery.EVENTS_DTYPE) for part in parts)
-    faery.file_encoder.events_to_file(
-        theirs, path, (width, height), zero_t0=False, file_type="aedat", use_write_suffix=False
-    )
-
-
-def _write_evt3(path: Path, parts: Iterator[Events], height: int, width: int) -> None:
-    """By evutils, since evutils cannot read all of faery's EVT3."""
-    io, types = (import_extra(f"evutils.{name}", "recordings") for name in ("io", "types"))
-    with io.EventWriter(path, width=width, height=height) as writer:
-        writer.write(np.empty(0, types.Event_dtype))
-        last_us = 0
-        for part in parts:
-            if np.diff(part["t"], prepend=last_us).max() > _EVT3_MAX_SILENCE_US:
-                raise InputError("EVT3 cannot be written across 15 s without events; choose .h5")
-            last_us = part[-1]["t"]
-            writer.write(_recast(part, types.Event_dtype))
-
-
-_WRITERS: dict[str, Callable[[Path, Iterator[Events], int, int], None]] = {
-    ".h5": _write_hdf5,
-    ".hdf5": _write_hdf5,
-    ".txt": partial(_write_text, "# width {width} height {height}\n# t_s x y p\n", " "),
-    ".csv": partial(_write_text, "t,x@{width},y@{height},on\n", ","),
-    ".aedat4": _write_aedat4,
-    ".raw": _write_evt3,
-}
+def _between(stream: EventStream, start_us: int | None, stop_us: int | None) -> Iterator[Events]:
+    """The parts of a stretch of time. A stretch without any event is taken for a mistake."""
+    first_us, last_us, is_empty = None, 0, True
+    for part in stream.in_time_order():
+        times = part["t"]
+        first_us, last_us = times[0] if first_us is None else first_us, times[-1]
+        start = 0 if start_us is None else times.searchsorted(start_us)
+        stop = len(part) if stop_us is None else times.searchsorted(stop_us)
+        if start < stop:
+            is_empty = False
+            yield part[start:stop]
+        if stop < len(part) and not is_empty:
+            return
+    if is_empty and first_us is not None:
+        raise InputError(
+            f"{stream.path}: has no events between `start_s` and `stop_s`; its own clock runs from "
+            f"{first_us / 1e6:.6f} s to {last_us / 1e6:.6f} s"
+        )

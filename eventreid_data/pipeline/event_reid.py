@@ -11,7 +11,7 @@ from .._support.files import checksum, require_outside
 from ..boxes.cropping import Cropper
 from ..boxes.tracks import Track
 from ..events.accumulation import accumulate
-from ..formats.event_text import parse_time_unit
+from ..formats.options import parse_time_unit
 from ..sources.event_reid import TEST_PEOPLE, Chunk, ChunkFiles, RawStream, read_dataset
 from ..sources.source import split_by_person
 from ..sources.splits import own_splits

@@ -19,7 +19,8 @@ from ..boxes.tracks import Clock, Track, make_tracks
 from ..errors import InputError
 from ..events.array import join_events, require_inside
 from ..events.windows import RECORDING_WINDOW_US, require_few_frames
-from ..formats.event_text import EventText
+from ..formats.event_text import text_table
+from ..formats.options import ReadOptions
 from ..formats.readers import in_time_order
 from ..tracklets import Split, Tracklet, parse_id
 
@@ -46,7 +47,7 @@ class ChunkFiles:
 
     def unit_evidence(self) -> Iterator[float]:
         """Spans, in the files' unit, that should each come to nearly 33.3 ms."""
-        times = (EventText(path).times() for path in self.files)
+        times = (text_table(path, ReadOptions()).times() for path in self.files)
         return (float(np.ptp(each)) for each in times if len(each) > 1)
 
     def chunks(self, unit_us: float) -> Iterator[Chunk]:
@@ -70,7 +71,9 @@ class RawStream:
     files: tuple[Path, ...]
 
     def unit_evidence(self) -> Iterator[float]:
-        if (track := self._track()) and len(times := EventText(self.files[0]).times()):
+        if (track := self._track()) and len(
+            times := text_table(self.files[0], ReadOptions()).times()
+        ):
             yield float(np.ptp(times)) / len(track.boxes)
 
     def chunks(self, unit_us: float) -> Iterator[Chunk]:
@@ -112,7 +115,7 @@ class Dataset:
         if self.exported_size:
             return 1.0
         first = next(iter(self.passages.values())).files[0]
-        if named := EventText(first).unit_us:
+        if named := text_table(first, ReadOptions()).unit_us:
             return named
         spans = (span for each in self.passages.values() for span in each.unit_evidence())
         if (span := float(np.median([*islice(spans, 9)] or [0]))) > 0:
@@ -198,7 +201,7 @@ def _read_sample(folder: Path) -> Dataset:
 
 
 def _load(path: Path, unit_us: float, sensor: tuple[int, int]) -> Events:
-    text = EventText(path)
+    text = text_table(path, ReadOptions())
     events = join_events(list(in_time_order(filter(len, text.parts(unit_us)), path)))
     require_inside(events, *(text.size or sensor), path)
     return events

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from eventreid_data import InputError, read_events, stream_events, write_events
 from eventreid_data.events.array import join_events
 from eventreid_data.formats import ecf, event_text
+from eventreid_data.formats.options import ReadOptions
 from eventreid_data.formats.readers import in_time_order
 
 EVENTS = random_events(3000, 48, 64, 200_000, start_us=5_000_000)
@@ -161,9 +162,9 @@ def test_text_as_people_save_it(tmp_path, monkeypatch, text, unit):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("64 48\n1 2 3 1\n", "--time-unit"),
-        ("t,x,y,p\n0.5,2,3,1\n", "--time-unit"),
-        ("t,x,y,p\n1,2,3,1\n", "--sensor-height"),
+        ("64 48\n1 2 3 1\n", "`time_unit`"),
+        ("t,x,y,p\n0.5,2,3,1\n", "`time_unit`"),
+        ("t,x,y,p\n1,2,3,1\n", "`sensor_height`"),
         ("64 48\nt x y p\n1 2 3 1\n2 5", "line 4.*truncated"),
         ("64 48\nt x y p\n1 2 3 1\n2 5 nan 1\n3 1 1 1\n", "line 4"),
         ("64 48\nt,x,y,p\nn/a,2,3,1\n3,1,1,1\n", "line 3"),
@@ -228,6 +229,6 @@ def test_numbers_parse_as_python_parses_them(tmp_path_factory, values, style):
     (path := tmp_path_factory.mktemp("n") / "e.txt").write_text(
         "".join(f"{t} 1 1 1\n" for t in texts)
     )
-    assert event_text.EventText(path).times() == pytest.approx(
+    assert event_text.text_table(path, ReadOptions()).times() == pytest.approx(
         [*map(float, texts)], rel=1e-15, abs=1e-290
     )
