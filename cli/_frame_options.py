@@ -1,12 +1,13 @@
 """Options that shape frames: their size, their windows and the simulated camera."""
 
 from collections.abc import Callable
-from dataclasses import fields
-from typing import TYPE_CHECKING
+from dataclasses import Field, fields
+from typing import TYPE_CHECKING, Any
 
 import click
 import cloup
 
+from eventreid_data.simulation.engines import ENGINES
 from eventreid_data.simulation.sensor import PRESETS, Sensor
 
 from ._options import PATH, POSITIVE, Command, Values, group, output
@@ -17,63 +18,132 @@ if TYPE_CHECKING:
 
 
 def _upsample(ctx: click.Context, param: click.Parameter, text: str | None) -> int | str | None:
-    return text if text in (None, "auto") else POSITIVE(text, param, ctx)
+    if text is None or text.lower() == "auto":
+        return text and "auto"
+    if not text.isdecimal():
+        raise click.BadParameter(f"{text!r} is neither a number of steps nor auto.")
+    return int(text)
 
 
-def _sensor_option(name: str, meaning: str) -> Callable[[Command], Command]:
+def _sensor_option(setting: Field[Any]) -> Callable[[Command], Command]:
     """Ours with hyphens, and v2e's own spelling beside it."""
-    v2e_name = name.removesuffix("_s")
-    return cloup.option(
-        f"--{name.replace('_', '-')}", f"--{v2e_name}", name, type=float, help=meaning
-    )
+    ours, theirs = setting.name.replace("_", "-"), setting.name.removesuffix("_s")
+    meaning = f"{setting.metadata['help']}  [default: {setting.default:g}, or the preset's]"
+    return cloup.option(f"--{ours}", f"--{theirs}", setting.name, type=float, help=meaning)
 
 
 size = cloup.option_group(
     "Frame size",
-    cloup.option("--height", "--output_height", type=POSITIVE, help="Resize; give --width too."),
-    cloup.option("--width", "--output_width", type=POSITIVE, help="Resize to this width."),
+    cloup.option(
+        "--height",
+        "--output_height",
+        type=POSITIVE,
+        metavar="PX",
+        help="Resize to this height; give --width too.  "
+        "[default: the input's size, or 128 by 64 where that varies]",
+    ),
+    cloup.option(
+        "--width", "--output_width", type=POSITIVE, metavar="PX", help="Resize to this width."
+    ),
 )
 
 
 windows = cloup.option_group(
     "Cutting events into frames",
-    cloup.option("--window-ms", type=click.FloatRange(min=0.001), help="Frames of this duration."),
-    cloup.option("--count", type=POSITIVE, help="Frames of this many events."),
-    cloup.option("--bins", type=POSITIVE, help="This many equal frames per tracklet."),
-    cloup.option("--voxel-bins", type=POSITIVE, help="Make each frame a voxel grid of these bins."),
+    cloup.option(
+        "--window-ms",
+        type=click.FloatRange(min=0.001),
+        metavar="MS",
+        help="Cut frames of this duration.  "
+        "[default: a frame per image interval, or 33.3 for recordings]",
+    ),
+    cloup.option("--count", type=POSITIVE, metavar="N", help="Cut frames of this many events."),
+    cloup.option(
+        "--bins", type=POSITIVE, metavar="N", help="Cut each tracklet into this many equal frames."
+    ),
+    cloup.option(
+        "--voxel-bins",
+        type=POSITIVE,
+        metavar="N",
+        help="Make each frame a voxel grid of this many bins, in place of counts.",
+    ),
 )
 
 
-simulation = cloup.option_group(
+_pictures = cloup.option_group(
+    "The pictures",
+    cloup.option(
+        "--fps",
+        "--input_frame_rate",
+        type=float,
+        help="Take the pictures to come at this rate.  [default: a video's or a dataset's own]",
+    ),
+    cloup.option(
+        "--bit-depth",
+        type=int,
+        metavar="BITS",
+        help="Use this many bits of 16-bit pictures.  [default: what the brightest pixel needs]",
+    ),
+    cloup.option(
+        "--still-frames",
+        type=POSITIVE,
+        metavar="N",
+        help="Move a single still picture this many times.  [default: 8]",
+    ),
+    cloup.option(
+        "--still-shift",
+        type=float,
+        metavar="FRACTION",
+        help="Move it by this fraction of its height each time.  [default: 0.015]",
+    ),
+)
+
+
+_camera = cloup.option_group(
     "The simulated camera",
-    cloup.option("--fps", "--input_frame_rate", type=float, help="Frame rate of the images."),
     cloup.option(
         "--sensor",
         "--dvs_params",
         type=click.Choice(list(PRESETS)),
-        help="Preset of the settings below.",
+        help="Start from this preset of the settings below.  [default: default]",
     ),
-    *(_sensor_option(each.name, each.metadata["help"]) for each in fields(Sensor)),
+    *map(_sensor_option, fields(Sensor)),
     cloup.option(
         "--upsample",
         metavar="N|auto",
         callback=_upsample,
-        help="Steps per image interval, along optical flow.  [default: auto where timing matters]",
+        help="Split each image interval into this many steps along optical flow.  "
+        "[default: auto where timing matters, otherwise 1]",
     ),
-    cloup.option("--engine", type=click.Choice(["native", "v2e"]), default="native"),
-    cloup.option("--seed", "--dvs_emulator_seed", type=int, default=0),
+    cloup.option(
+        "--engine",
+        type=click.Choice(list(ENGINES)),
+        default="native",
+        help="Simulate with our own kernels, or with the upstream emulator.",
+    ),
+    cloup.option(
+        "--seed",
+        "--dvs_emulator_seed",
+        type=int,
+        default=0,
+        help="Draw the noise and all other chance from this seed.",
+    ),
 )
+
+simulation = group(_pictures, _camera)
 
 
 conversion = group(
     click.argument("root", type=PATH),
-    output("The store, a folder."),
+    output("Write the store to this folder."),
     size,
     windows,
     simulation,
     store_contents,
     cloup.option("--keep-grey", is_flag=True, help="Store the grey pictures that the sensor saw."),
-    cloup.option("--seeded-splits", is_flag=True, help="Ten unofficial half splits by person."),
+    cloup.option(
+        "--seeded-splits", is_flag=True, help="Make ten unofficial half splits by person."
+    ),
     running,
 )
 
@@ -87,6 +157,9 @@ def take_sensor(values: Values, default_preset: str = "default") -> Sensor:
 def take_windows(values: Values) -> "Windows":
     from eventreid_data.events.windows import Windows
 
-    window_ms = values.pop("window_ms")
-    window_us = window_ms and round(min(window_ms * 1000, 2**53))
-    return Windows(window_us, values.pop("count"), values.pop("bins"), values.pop("voxel_bins"))
+    return Windows.of(
+        window_ms=values.pop("window_ms"),
+        count=values.pop("count"),
+        bins=values.pop("bins"),
+        voxel_bins=values.pop("voxel_bins"),
+    )

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import cloup
@@ -9,54 +9,117 @@ from . import _options as options
 from . import _store_options as store_options
 from ._summary import build_and_report
 
+if TYPE_CHECKING:
+    from eventreid_data.degrade import Degradation
+
+
+class _RegisteredDegradation(click.Choice[str]):
+    """Looks in the registry only when it has to, since that loads OpenCV."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from eventreid_data.degrade import DEGRADATIONS
+
+        return tuple(DEGRADATIONS)
+
 
 @cloup.command()
 @click.argument("source", type=click.Choice(options.VIDEO_SOURCES))
+@cloup.option_group(
+    "Degradations",
+    cloup.option(
+        "--kernel",
+        type=float,
+        metavar="PX",
+        help="Blur along a line of this length; 0 turns it off.  [default: 9]",
+    ),
+    cloup.option(
+        "--average",
+        type=options.POSITIVE,
+        metavar="N",
+        help="Blur by averaging this many images, in place of the default line.",
+    ),
+    cloup.option(
+        "--occlusion",
+        is_flag=False,
+        flag_value=0.2,
+        type=float,
+        metavar="[SIDE]",
+        help="Add a grey square whose side is this fraction of the height, or 0.2.",
+    ),
+    cloup.option(
+        "--low-light",
+        is_flag=False,
+        flag_value=0.2,
+        type=float,
+        metavar="[GAIN]",
+        help="Multiply the levels by this gain, or by 0.2, and use the noisy sensor.",
+    ),
+    cloup.option(
+        "--degrade",
+        type=_RegisteredDegradation(),
+        metavar="NAME",
+        multiple=True,
+        help="Apply a registered degradation as it comes, in place of the default line.",
+    ),
+    cloup.option(
+        "--events-from",
+        type=click.Choice(["blurred", "sharp"]),
+        help="Simulate from the degraded pictures, or from the originals.  [default: blurred]",
+    ),
+    cloup.option(
+        "--preset", type=click.Choice(["sdcl"]), help="Blur as the figures of the SDCL paper show."
+    ),
+)
 @frame_options.conversion
-@cloup.option("--kernel", type=float, help="Blur length in pixels; 0 for none.  [default: 9]")
-@cloup.option("--average", type=options.POSITIVE, help="Blur by averaging this many frames.")
-@cloup.option(
-    "--occlusion",
-    is_flag=False,
-    flag_value=0.2,
-    type=float,
-    metavar="[SIDE]",
-    help="A grey square, 0.2 of the height.",
-)
-@cloup.option(
-    "--low-light",
-    is_flag=False,
-    flag_value=0.2,
-    type=float,
-    metavar="[GAIN]",
-    help="Darken to 0.2; a noisy sensor.",
-)
-@cloup.option("--events-from", type=click.Choice(["blurred", "sharp"]), help="[default: blurred]")
-@cloup.option("--preset", type=click.Choice(["sdcl"]), help="As fitted to the SDCL paper.")
 @cloup.option("--keep-rgb", is_flag=True, hidden=True, expose_value=False)
 def blur(source: str, root: Path, output: Path, preset: str | None, **values: Any) -> None:
-    """Convert a dataset with motion blur, occlusion or low light.
+    """Convert a dataset with blur, occlusion or low light.
 
-    The store keeps the degraded RGB beside the event frames.
+    The store keeps the degraded colour pictures beside the event frames.
     """
-    from eventreid_data.degrade import AverageBlur, Degradation, LineBlur, LowLight, Occlusion
     from eventreid_data.pipeline.convert import convert
-    from eventreid_data.pipeline.settings import ConvertSettings
 
-    kernel, average, side, gain = options.take(
-        values, "kernel", "average", "occlusion", "low_light"
-    ).values()
     sdcl = preset == "sdcl"
-    degradations: list[Degradation] = []
-    if kernel or (kernel is None and not average):
-        degradations.append(LineBlur(kernel or LineBlur.length_px, per_image=sdcl, stretch=sdcl))
-    for kind, value in ((AverageBlur, average), (Occlusion, side), (LowLight, gain)):
-        if value is not None:
-            degradations.append(kind(value))
+    chosen = options.take(values, "kernel", "average", "occlusion", "low_light", "degrade")
+    values["degradations"] = _degradations(sdcl, **chosen)
     values["events_from"] = values["events_from"] or ("sharp" if sdcl else "blurred")
-    run, windows = store_options.take_work_options(values), frame_options.take_windows(values)
-    sensor = frame_options.take_sensor(values, "default" if gain is None else "noisy")
-    settings = ConvertSettings(
-        sensor=sensor, windows=windows, degradations=tuple(degradations), keep_rgb=True, **values
+    dark = any(each.name == "low_light" for each in values["degradations"])
+    sensor = frame_options.take_sensor(values, "noisy" if dark else "default")
+    work = store_options.take_work_options(values)
+    build_and_report(
+        lambda: convert(source, root, output, None, work, sensor=sensor, keep_rgb=True, **values)
     )
-    build_and_report(lambda: convert(source, root, output, settings, run))
+
+
+def _degradations(
+    sdcl: bool,
+    kernel: float | None,
+    average: int | None,
+    occlusion: float | None,
+    low_light: float | None,
+    degrade: tuple[str, ...],
+) -> list["Degradation"]:
+    from eventreid_data.degrade import (
+        AverageBlur,
+        LineBlur,
+        LowLight,
+        Occlusion,
+        create_degradation,
+    )
+
+    degradations = [create_degradation(name) for name in degrade]
+    if kernel is None and not (average or degrade):
+        kernel = LineBlur.length_px
+    if kernel:
+        degradations.append(LineBlur(kernel, per_image=sdcl, stretch=sdcl))
+    if average is not None:
+        degradations.append(AverageBlur(average))
+    if occlusion is not None:
+        degradations.append(Occlusion(occlusion))
+    if low_light is not None:
+        degradations.append(LowLight(low_light))
+    return degradations

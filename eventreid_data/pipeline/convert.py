@@ -1,21 +1,24 @@
 """Video datasets to stores: decode, degrade, interpolate, simulate, accumulate."""
 
 import hashlib
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from .._support.arrays import Image
+import numpy as np
+
+from .._support.arrays import Pixels
 from .._support.files import require_outside
-from .._support.seeds import derive_seed, random_stream
-from ..degrade import DEGRADATIONS
+from .._support.seeds import derive_seed
 from ..errors import InputError, require_choice
-from ..media.footage import Footage, ImageFiles, Picture
-from ..media.images import resize, to_grey
-from ..simulation.engines import ENGINES
-from ..simulation.interpolation import Interpolator, require_upsample
+from ..events.array import NO_EVENTS
+from ..events.windows import require_few_frames
+from ..media.depth import to_eight_bits
+from ..media.footage import Footage, Still, VideoFile
+from ..media.reading import FILES_AHEAD, FileReader
+from ..simulation.camera import Camera
 from ..simulation.upstream import emulator_class
 from ..sources import SOURCES
 from ..sources.source import Source
@@ -24,8 +27,11 @@ from ..store.reader import Store
 from ..store.schema import StorePlan
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
+from . import survey
+from .keywords import with_keywords
+from .pictures import as_seen, set_in_motion, sharp_shots
 from .runner import Advance, build_store
-from .settings import MIXED_SIZE, ConvertSettings, WorkOptions
+from .settings import ConvertSettings, WorkOptions
 from .sink import EventSink
 
 
@@ -36,126 +42,152 @@ def convert(
     settings: ConvertSettings | None = None,
     options: WorkOptions | None = None,
     label: str | None = None,
+    **keywords: Any,
 ) -> Store:
-    """Convert a dataset, or finish converting it. `label` names it in place of `source`."""
+    """Convert a dataset into a store of event frames, or finish converting it.
+
+    Args:
+        source: The dataset's layout, such as "folder" or "mars", or one that you registered.
+        root: The dataset's folder.
+        output: The store's folder.
+        settings: What the store holds.
+        options: How the work is done.
+        label: The dataset's name in the store, if that is not `source`.
+        **keywords: Any field of `ConvertSettings`, `WorkOptions`, `Windows` or `Sensor`, or
+            `window_ms`. They take precedence over `settings` and `options`.
+
+    Example:
+        `convert("folder", "pictures", "store", sensor="noisy", window_ms=20, keep_events=True)`
+    """
     require_choice("source", source, SOURCES)
     dataset = SOURCES[source](Path(root))
+    settings, options = with_keywords(settings or ConvertSettings(), options, keywords)
+    return convert_footage(dataset, label or source, output, settings, options)
+
+
+def convert_footage(
+    dataset: Source,
+    label: str,
+    output: str | Path,
+    settings: ConvertSettings,
+    options: WorkOptions,
+) -> Store:
+    """`convert` for a dataset of pictures or videos that has been read already."""
     require_outside(Path(output), dataset.folder)
-    settings = _resolved(settings or ConvertSettings(), dataset)
     if dataset.official_splits and not (settings.test_people or settings.seeded_splits):
         splits = dataset.official_splits()
     else:
         splits = own_splits(dataset.footage, settings.test_people, dataset.query_camera)
     if settings.engine == "v2e":
-        emulator_class()
+        emulator_class()  # says how to install it, before any work is done
+    settings = survey.resolved(settings, dataset)
+    depths = survey.bit_depths(dataset.footage, settings.bit_depth)
+    if len(found := set(depths.values())) == 1:
+        settings = replace(settings, bit_depth=found.pop())
+
     shape = (*settings.size, settings.windows.channels)
-    manifest = StorePlan(label or source, *shape, settings.record(), splits=splits)
+    plan = StorePlan(label, *shape, settings.record(), splits=splits, origin="simulated")
+    reader, in_order = FileReader(), list(dataset.footage.values())
     tasks = [
-        _FootageTask(tracklet, footage, _length(footage), settings)
-        for tracklet, footage in dataset.footage.items()
+        _FootageTask(tracklet, footage, settings, depths.get(tracklet), reader, following)
+        for (tracklet, footage), following in zip(
+            dataset.footage.items(), _followers(in_order), strict=True
+        )
     ]
-    return build_store(Path(output), manifest, tasks, options or WorkOptions())
+    return build_store(Path(output), plan, tasks, options)
 
 
-def _resolved(settings: ConvertSettings, dataset: Source) -> ConvertSettings:
-    fps = float(settings.fps or dataset.fps)
-    regular = all(
-        isinstance(footage, ImageFiles) and not footage.ticks
-        for footage in dataset.footage.values()
-    )
-    on_grid = settings.windows.on_image_grid(fps if regular else None)
-    upsample = settings.upsample or (1 if on_grid else "auto")
-    require_upsample(upsample)
-    height, width = (settings.height, settings.width) if settings.height else _size(dataset)
-    return replace(settings, fps=fps, upsample=upsample, height=height, width=width)
-
-
-def _size(dataset: Source) -> tuple[int, int]:
-    sizes = set()
-    for footage in dataset.footage.values():
-        every_image = isinstance(footage, ImageFiles) and not dataset.one_size
-        try:
-            for _, picture in islice(footage.play(1), None if every_image else 1):
-                sizes.add(picture.size())
-                if len(sizes) > 1:
-                    return MIXED_SIZE
-        except InputError:
-            continue  # reported, or skipped, when its turn comes
-    return sizes.pop() if sizes else MIXED_SIZE
-
-
-def _length(footage: Footage) -> int:
-    try:
-        return max(1, footage.length())
-    except InputError:
-        return 1
+def _followers(footage: Sequence[Footage]) -> Iterator[Sequence[Footage]]:
+    """For each, the footage after it that holds as many files as are read ahead."""
+    for place in range(1, len(footage) + 1):
+        end, files = place, 0
+        while end < len(footage) and files < FILES_AHEAD:
+            each = footage[end]
+            files += FILES_AHEAD if isinstance(each, VideoFile) else max(1, each.length())
+            end += 1
+        yield footage[place:end]
 
 
 @dataclass(frozen=True)
 class _FootageTask:
     tracklet: Tracklet
     footage: Footage
-    work: int
     settings: ConvertSettings
+    bit_depth: int | None
+    reader: FileReader
+    following: Sequence[Footage]
 
     @property
     def tracklets(self) -> list[Tracklet]:
         return [self.tracklet]
 
+    @property
+    def work(self) -> int:
+        if isinstance(self.footage, Still):
+            return self.settings.motion.frames + 1
+        try:
+            return max(1, self.footage.length())
+        except InputError:
+            return 1  # reported, or skipped, when its turn comes
+
     def fingerprints(self) -> dict[str, str]:
         return {self.tracklet.key: self.footage.fingerprint()}
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
-        settings, key, digest = self.settings, self.tracklet.key, hashlib.sha256()
-        seed = derive_seed(settings.seed, key, "sensor")
-        engine = ENGINES[settings.engine](*settings.size, settings.sensor, seed)
-        interpolator = Interpolator(settings.upsample or 1)
-        windows = settings.windows
-        needs_events = settings.keep_events or not windows.per_image or windows.voxel_bins
+        settings, digest, fps = self.settings, hashlib.sha256(), self.settings.fps or 1
+        gap_us = self.footage.gap_us(fps)
+        seed = derive_seed(settings.seed, self.tracklet.key, "sensor")
+        camera = Camera(
+            settings.size, settings.sensor, seed, settings.engine, settings.upsample or 1, gap_us
+        )
         sink = EventSink(shard, self.tracklet, settings, 0)
+        windows = settings.windows
+        needs_events = settings.keep_events or not windows.per_image or bool(windows.voxel_bins)
 
-        pictures = self.footage.play(settings.fps or 1, digest)
-        for t_us, grey, rgb in _prepared(pictures, settings.size, settings, key):
+        before_us = 0
+        for t_us, grey, rgb in self._images(digest):
             sink.writer.add_image(
-                t_us, rgb if settings.keep_rgb else None, grey if settings.keep_grey else None
+                t_us,
+                to_eight_bits(rgb) if settings.keep_rgb and rgb is not None else None,
+                to_eight_bits(grey) if settings.keep_grey else None,
             )
-            steps = interpolator.steps(t_us, grey)
+            # Empty frames stand for a gap, so that all frames keep their length and their place.
+            missing_us = _missing_times(before_us, t_us, fps) if t_us - before_us > gap_us else []
             if needs_events:
-                sink.push(engine.events(steps), t_us)
+                for end_us in missing_us:
+                    sink.push(NO_EVENTS, end_us)
+                sink.push(camera.events(t_us, grey), t_us)
             else:
-                frame = engine.counts(steps)
-                sink.writer.add_frames([(frame[None], [t_us])] if t_us else [])
-        sink.close(digest.hexdigest(), engine.event_count)
+                frame = camera.counts(t_us, grey)[None]  # which is empty after a gap
+                if t_us:
+                    sink.writer.add_frames((frame, [end_us]) for end_us in [*missing_us, t_us])
+            before_us = t_us
+        sink.close(digest.hexdigest(), camera.event_count)
         advance(self.work)
 
+    def _images(self, digest: "hashlib._Hash") -> Iterator[tuple[int, Pixels, Pixels | None]]:
+        settings, footage, key = self.settings, self.footage, self.tracklet.key
+        if isinstance(footage, VideoFile):
+            pictures = footage.play(1, digest)
+        else:
+            upcoming = islice(_files_of(self.following), FILES_AHEAD)
+            contents = self.reader.read(footage.files(), upcoming)
+            pictures = footage.play(settings.fps or 1, digest, contents)
+        shots = sharp_shots(pictures, settings, self.bit_depth)
+        if isinstance(footage, Still):
+            shots = set_in_motion(next(shots), settings, key)
+        return as_seen(shots, settings, key)
 
-def _prepared(
-    pictures: Iterator[tuple[int, Picture]],
-    size: tuple[int, int],
-    settings: ConvertSettings,
-    key: str,
-) -> Iterator[tuple[int, Image, Image | None]]:
-    """Each picture's time, the grey image that the sensor sees, and the colour one to keep."""
-    if not settings.degradations:
-        for t_us, picture in pictures:
-            rgb = resize(picture.rgb(), *size) if settings.keep_rgb else None
-            yield t_us, resize(picture.grey(), *size), rgb
-        return
 
-    # A degradation may read ahead, so pictures wait here until their degraded copies come out.
-    waiting: deque[tuple[int, Picture]] = deque()
+def _files_of(footage: Sequence[Footage]) -> Iterator[str]:
+    return (file for each in footage if not isinstance(each, VideoFile) for file in each.files())
 
-    def sharp() -> Iterator[Image]:
-        for timed in pictures:
-            waiting.append(timed)
-            yield resize(timed[1].rgb(), *size)
 
-    degraded = sharp()
-    for degradation in sorted(
-        settings.degradations, key=lambda d: list(DEGRADATIONS).index(d.name)
-    ):
-        degraded = degradation.apply(degraded, random_stream(settings.seed, key, degradation.name))
-    for rgb in degraded:
-        t_us, picture = waiting.popleft()
-        from_sharp = settings.events_from == "sharp"
-        yield t_us, resize(picture.grey(), *size) if from_sharp else to_grey(rgb), rgb
+def _missing_times(before_us: int, after_us: int, fps: float) -> list[int]:
+    """When the pictures that a gap lacks would have been shown."""
+    intervals = round((after_us - before_us) * fps / 1e6)
+    require_few_frames(intervals, before_us, after_us)
+    times_us: list[int] = (
+        np.linspace(before_us, after_us, intervals + 1).round().astype(int).tolist()
+    )
+    return times_us[1:-1]

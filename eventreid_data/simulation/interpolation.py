@@ -6,20 +6,13 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from .._support.arrays import Array, Image, TimedImage, Upsample
+from .._support.arrays import Array, Pixels, TimedImage, Upsample, require_upsample
 from .._support.compiled import kernel
-from ..errors import InputError
+from ..media.depth import to_eight_bits
 
-MAX_STEPS = 1024
 MAX_AUTO_STEPS = 16
 _MIN_FLOW_SIDE = 32  # DIS refuses images that hold too few of its patches
 _STILL_PX = 0.15  # slower than this is noise, and resampling would make static texture flicker
-
-
-def require_upsample(upsample: Upsample) -> None:
-    whole = isinstance(upsample, int | np.integer) and 1 <= upsample <= MAX_STEPS
-    if not whole and upsample != "auto":
-        raise InputError(f"upsample must be 'auto' or 1 to {MAX_STEPS}, not {upsample!r}")
 
 
 class Interpolator:
@@ -31,7 +24,7 @@ class Interpolator:
         self._previous: TimedImage | None = None
         self._dis: cv2.DISOpticalFlow | None = None
 
-    def steps(self, t_us: int, image: Image) -> Iterator[TimedImage]:
+    def steps(self, t_us: int, image: Pixels) -> Iterator[TimedImage]:
         """The in-between images that lead up to this one, and then itself."""
         previous, self._previous = self._previous, (t_us, image)
         if previous is not None and self._upsample != 1:
@@ -52,12 +45,12 @@ class Interpolator:
         # Two at least: a change of light has no flow, yet does not happen all at once.
         return max(2, min(MAX_AUTO_STEPS, math.ceil(fastest_px)))
 
-    def _flow(self, before: Image, after: Image) -> Array:
+    def _flow(self, before: Pixels, after: Pixels) -> Array:
         height, width = before.shape
         if self._dis is None:
             self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
             self._dis.setFinestScale(0 if max(height, width) <= 128 else 1)
-        pair = [before, after]
+        pair = [to_eight_bits(before), to_eight_bits(after)]
         if min(height, width) < _MIN_FLOW_SIDE:
             margin = [(0, max(0, _MIN_FLOW_SIDE - side)) for side in (height, width)]
             pair = [np.pad(image, margin, mode="edge") for image in pair]
@@ -86,7 +79,7 @@ def _moving_pixels(flow: Array) -> Array:
 
 
 @kernel
-def _samples(image: Image, moving: Array, part: np.float32) -> Array:
+def _samples(image: Pixels, moving: Array, part: np.float32) -> Array:
     """Bilinear, at each pixel's place plus `part` of its flow. The first loop vectorises."""
     (height, width), count, pixels = image.shape, moving.shape[1], image.ravel()
     across, down = np.empty(count, np.float32), np.empty(count, np.float32)
@@ -107,7 +100,7 @@ def _samples(image: Image, moving: Array, part: np.float32) -> Array:
 
 
 @kernel
-def _warp(before: Image, after: Image, moving: Array, part: np.float32) -> Image:
+def _warp(before: Pixels, after: Pixels, moving: Array, part: np.float32) -> Pixels:
     """Each pixel blends where it came from with where it is going."""
     rest, half, between = np.float32(1) - part, np.float32(0.5), np.empty_like(before)
     first, last, blended = before.ravel(), after.ravel(), between.ravel()

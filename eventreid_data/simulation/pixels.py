@@ -8,10 +8,12 @@ the end of slots `first, first + stride, ...`; both are 1 unless the refractory 
 """
 
 import math
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from .._support.arrays import Array, Events, Image
+from .._support.arrays import Array, Events, Pixels
 from .._support.compiled import kernel
 
 # Rows of the float32 state, which has one column per pixel.
@@ -20,12 +22,15 @@ STATE_ROWS = 6
 # Rows of the int32 `fired`: the signal events of the last step, negative for OFF.
 COUNT, FIRST_SLOT = range(2)
 
-_LEVELS = np.arange(256, dtype=np.float64)
-LIN_LOG = (
-    np.where(_LEVELS <= 20, _LEVELS * math.log(20) / 20, np.log(np.maximum(_LEVELS, 1)))
-    .round(8)
-    .astype(np.float32)
-)
+
+@cache
+def lin_log_table(dtype: np.dtype[Any]) -> Array:
+    """The response to each value of uint8 or uint16: linear up to level 20 of 255, then log."""
+    white = np.iinfo(dtype).max
+    levels = np.arange(white + 1) / (white // 255)
+    response = np.where(levels <= 20, levels * math.log(20) / 20, np.log(np.maximum(levels, 1)))
+    return response.round(8).astype(np.float32)
+
 
 _GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
@@ -45,23 +50,24 @@ def _uniform(key: np.uint64, counter: int) -> float:
 
 
 @kernel
-def _brightness(level: int) -> np.float32:
-    return (np.float32(level) + np.float32(20)) * np.float32(1 / 275)
+def _brightness(value: int, image: Pixels) -> np.float32:
+    level = np.float32(value) / np.float32(np.iinfo(image.dtype).max // 255)
+    return (level + np.float32(20)) * np.float32(1 / 275)
 
 
 @kernel
-def _filter(state: Array, image: Image, dt_s: float, cutoff_hz: float) -> None:
+def _filter(state: Array, image: Pixels, lin_log: Array, dt_s: float, cutoff_hz: float) -> None:
     """Lin-log, then the low-pass, whose bandwidth grows with brightness."""
     filtered, log_input = state[FILTERED], state[LOG_INPUT]
     gain = np.float32(dt_s * 2 * math.pi * cutoff_hz)
-    if cutoff_hz == 0 or _brightness(0) * gain >= 1:
+    if cutoff_hz == 0 or _brightness(0, image) * gain >= 1:
         for i in range(image.size):
-            filtered[i] = LIN_LOG[image[i]]
+            filtered[i] = lin_log[image[i]]
         return
     for i in range(image.size):  # apart, since a table look-up keeps a loop from vectorising
-        log_input[i] = LIN_LOG[image[i]]
+        log_input[i] = lin_log[image[i]]
     for i in range(image.size):
-        weight = min(np.float32(1), _brightness(image[i]) * gain)
+        weight = min(np.float32(1), _brightness(image[i], image) * gain)
         filtered[i] = (np.float32(1) - weight) * filtered[i] + weight * log_input[i]
 
 
@@ -117,7 +123,7 @@ def _memorise(state: Array, count: Array) -> int:
 @kernel
 def _shoot(
     state: Array,
-    image: Image,
+    image: Pixels,
     shots: Array,
     chances: tuple[float, float],
     top_chance: float,
@@ -136,7 +142,7 @@ def _shoot(
             return total
         pixel, is_on = int(place) >> 1, int(place) & 1
         threshold = state[ON_THRESHOLD if is_on else OFF_THRESHOLD, pixel]
-        chance = chances[is_on] * (1 - 0.75 * _brightness(image[pixel])) / threshold
+        chance = chances[is_on] * (1 - 0.75 * _brightness(image[pixel], image)) / threshold
         if _uniform(key, draws + 1) * top_chance < chance:
             shots[total] = int(place)
             state[MEMORY, pixel] = state[FILTERED, pixel]
@@ -151,7 +157,8 @@ def advance(
     fired: Array,
     shots: Array,
     normals: Array,
-    image: Image,
+    image: Pixels,
+    lin_log: Array,
     start_us: int,
     end_us: int,
     sensor: tuple[float, float, float, float, float, float, float],
@@ -166,7 +173,7 @@ def advance(
     dt_s = (end_us - start_us) * 1e-6
     key = _random_bits(np.uint64(seed), end_us)
 
-    _filter(state, image, dt_s, cutoff_hz)
+    _filter(state, image, lin_log, dt_s, cutoff_hz)
     if leak_hz > 0:
         place = int(_uniform(key, -1) * (normals.size - image.size))
         _leak(state, normals[place : place + image.size], dt_s, jitter_fraction)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Array, Events, Image, TimedImage, require_size
+from .._support.arrays import Array, Events, Pixels, TimedImage, require_size
 from .._support.seeds import derive_seed, random_stream
 from ..errors import InputError
 from ..events.array import EVENT
@@ -41,9 +41,9 @@ class Simulator:
     The first image it ever sees sets the pixels' levels and emits nothing.
     """
 
-    def __init__(self, height: int, width: int, sensor: Sensor | None = None, seed: int = 0):
+    def __init__(self, height: int, width: int, sensor: Sensor | str | None = None, seed: int = 0):
         require_size(height, width)
-        sensor = sensor or Sensor()
+        sensor = Sensor.of(sensor)
         self.height, self.width = height, width
         self.event_count = 0
         self._seed = derive_seed(seed, "noise")
@@ -106,15 +106,17 @@ class Simulator:
             frame = frame.astype(np.min_scalar_type(frame.max()))
         return frame.reshape(2, self.height, self.width)
 
-    def _advance(self, t_us: int, image: Image) -> _Step | None:
-        if image.shape != (self.height, self.width) or image.dtype != np.uint8:
+    def _advance(self, t_us: int, image: Pixels) -> _Step | None:
+        if image.shape != (self.height, self.width) or image.dtype not in (np.uint8, np.uint16):
             raise InputError(
-                f"images must be uint8, {self.height} high and {self.width} wide, "
+                f"images must be uint8 or uint16, {self.height} high and {self.width} wide, "
                 f"not {image.dtype} of shape {image.shape}"
             )
         start_us, end_us, flat = self._now_us, int(t_us), image.ravel()
         if start_us is None:
-            self._state[[pixels.FILTERED, pixels.MEMORY]] = pixels.LIN_LOG.take(flat)
+            self._state[[pixels.FILTERED, pixels.MEMORY]] = pixels.lin_log_table(image.dtype).take(
+                flat
+            )
             self._now_us = end_us
             return None
         if not 0 < end_us - start_us <= MAX_GAP_US:
@@ -129,6 +131,7 @@ class Simulator:
             self._shots,
             self._normals,
             flat,
+            pixels.lin_log_table(image.dtype),
             start_us,
             end_us,
             self._sensor,

@@ -25,7 +25,7 @@ def emulator_class() -> Any:
         from v2ecore.emulator import EventEmulator
     except ImportError as error:
         raise InputError(
-            f"--engine v2e needs v2e and Python's tkinter ({error}); run: {_HOW_TO_INSTALL}"
+            f"`engine='v2e'` needs v2e and Python's tkinter ({error}); run: {_HOW_TO_INSTALL}"
         ) from error
     return EventEmulator
 
@@ -34,7 +34,8 @@ class UpstreamSimulator:
     """v2e seeds and draws from torch's global generator, so run one at a time in a process."""
 
     def __init__(self, height: int, width: int, sensor: Sensor, seed: int):
-        self._size, self._now_us, self.event_count = (height, width), 0, 0
+        self._size = (height, width)
+        self._now_us = self.event_count = 0
         never_zero = seed % (2**31 - 1) + 1  # v2e takes 0 for "unseeded"
         self._emulator = emulator_class()(**asdict(sensor), seed=never_zero, device="cpu")
         atexit.unregister(self._emulator.cleanup)  # which would keep every emulator alive
@@ -42,7 +43,8 @@ class UpstreamSimulator:
     def events(self, images: Iterable[TimedImage]) -> Events:
         parts = []
         for t_us, image in images:
-            rows = self._emulator.generate_events(image.astype(np.float32), t_us / 1e6)
+            levels = image.astype(np.float32) / (np.iinfo(image.dtype).max // 255)
+            rows = self._emulator.generate_events(levels, t_us / 1e6)
             if rows is not None and len(rows):
                 stamps = np.rint(rows[:, 0].astype(np.float64) * 1e6) - 1
                 times = stamps.clip(self._now_us, t_us - 1)

@@ -9,9 +9,10 @@ import PIL.Image
 import pytest
 from helpers import IDEAL, contents, noise, save_images, save_people
 
-from eventreid_data import accumulate, open_store, simulate
+from eventreid_data import InputError, Sensor, accumulate, open_store, simulate
+from eventreid_data.events.windows import Windows
 from eventreid_data.pipeline.convert import convert
-from eventreid_data.pipeline.settings import ConvertSettings
+from eventreid_data.pipeline.settings import ConvertSettings, WorkOptions
 
 
 @pytest.fixture
@@ -200,3 +201,22 @@ def test_ward_converts(cli, shared, tmp_path):
     facts = json.loads(cli("info", tmp_path / "ward", "--json"))
     assert [facts[n] for n in ("tracklets", "frames", "height", "width")] == [150, 3343, 128, 64]
     assert len(facts["splits"]) == 10
+
+
+def test_keywords_do_what_settings_do(tmp_path):
+    root = save_people(tmp_path / "root", [1])
+    settings = ConvertSettings(
+        windows=Windows(window_us=20_000), sensor=Sensor.preset("noisy", pos_thres=0.3), seed=2
+    )
+    spelled_out = convert("folder", root, tmp_path / "a", settings, WorkOptions(workers=1))
+    keywords = {"window_ms": 20, "sensor": "noisy", "pos_thres": 0.3, "workers": 1}
+    base = ConvertSettings(windows=Windows(count=5), seed=2)
+    assert (
+        convert("folder", root, tmp_path / "b", base, **keywords).settings == spelled_out.settings
+    )
+    with pytest.raises(InputError, match="did you mean `keep_events`"):
+        convert("folder", root, tmp_path / "c", keep_event=True)
+
+
+def test_kept_grey_is_what_the_sensor_saw(converted):
+    assert np.array_equal(converted(noise(3), "--keep-grey").grey("1/cam1", range(3)), noise(3))

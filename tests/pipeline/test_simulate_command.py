@@ -7,7 +7,8 @@ import pytest
 from evutils.io import EventReader
 from helpers import IDEAL, noise, save_images
 
-from eventreid_data import Sensor, open_store, read_events, simulate
+from eventreid_data import InputError, Sensor, open_store, read_events, simulate
+from eventreid_data.media.times import read_times_us
 
 
 def save_video(path, images, times_ms):
@@ -96,3 +97,48 @@ def test_an_existing_output_stays(cli, tmp_path):
     command = ("simulate", save_images(tmp_path / "images", noise(2)), "-o", output, "--fps", 25)
     assert "--overwrite" in cli(*command, fails=True)
     assert output.read_text() == "mine"
+
+
+def test_a_part_is_chosen_as_v2e_chooses_it(cli, tmp_path):
+    video = save_video(tmp_path / "walk.mkv", noise(8), range(0, 320, 40))
+    part = ("--start_time", 0.07, "--stop_time", 0.2, "--crop", "(1, 2, 3, 4)", "--disable_slomo")
+    cli("simulate", video, "-o", tmp_path / "e.h5", *part)
+    recording = read_events(tmp_path / "e.h5")
+    assert (recording.height, recording.width) == (9, 9)
+    assert np.array_equal(recording.events, simulate(noise(8)[2:6, 3:-4, 1:-2], 25))
+    command = ("simulate", video, "-o", tmp_path / "none.h5")
+    assert "it ends at 0.28 s" in cli(*command, "--start_time", 5, fails=True)
+    assert "leaves nothing" in cli(*command, "--crop", "6,6,0,0", fails=True)
+    assert not (tmp_path / "none.h5").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0\n0.04\n0.13", "0,00\n0,04\n0,13", "Take 2\n\ntime (ms)\n0\n40\n130", "t_ns\n0\n4e7\n13e7"],
+)
+def test_times_are_read_as_people_write_them(tmp_path, text):
+    (tmp_path / "times.txt").write_text(text)
+    assert read_times_us(tmp_path / "times.txt") == [0, 40_000, 130_000]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,0\n1,40\n2,80",
+        "0 0\n1 40\n2 80",
+        "1;0,04\n2;0,08",
+        "1,0.04\n2,0.08",
+        "frame,ms\n5,0\n10,200",
+    ],
+)
+def test_two_columns_are_never_read_as_one_time(tmp_path, text):
+    (tmp_path / "times.txt").write_text(text)
+    with pytest.raises(InputError, match=r"times\.txt, line \d: seems to have 2 columns"):
+        read_times_us(tmp_path / "times.txt")
+
+
+def test_no_events_are_made_across_a_gap_in_the_numbers(cli, tmp_path):
+    folder = save_images(tmp_path / "images", noise(4))
+    (folder / "0004.png").rename(folder / "0200.png")
+    cli("simulate", folder, "-o", tmp_path / "e.h5", "--fps", 25, "--upsample", 1)
+    assert np.array_equal(read_events(tmp_path / "e.h5").events, simulate(noise(3), 25))

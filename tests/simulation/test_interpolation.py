@@ -1,9 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 from helpers import IDEAL, noise
 
 from eventreid_data import accumulate, simulate
-from eventreid_data.simulation.interpolation import MAX_AUTO_STEPS, interpolate
+from eventreid_data.simulation.interpolation import interpolate
 
 
 def timed(images):
@@ -14,9 +15,16 @@ def test_nine_images_doubled_are_seventeen():
     assert [t for t, _ in interpolate(timed(noise(9)), 2)] == list(range(0, 320_001, 20_000))
 
 
-def test_a_cut_stays_within_the_cap():
+def test_a_cut_takes_two_steps():
     images = [np.full((64, 64), level, np.uint8) for level in (0, 255)]
-    assert 2 <= len(list(interpolate(timed(images), "auto"))) <= MAX_AUTO_STEPS + 1
+    assert len(list(interpolate(timed(images), "auto"))) == 3
+
+
+@pytest.mark.parametrize(("shift_px", "steps"), [(5, range(5, 9)), (24, [16]), (40, [16])])
+def test_auto_takes_a_step_for_each_pixel_of_motion_but_at_most_16(shift_px, steps):
+    scene = cv2.resize(noise(1, 16, 24)[0], (384, 256), interpolation=cv2.INTER_CUBIC)
+    images = [scene[:, :320], scene[:, shift_px : 320 + shift_px]]
+    assert len(list(interpolate(timed(images), "auto"))) - 1 in steps
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 200), (200, 3), (31, 33), (17, 700)])

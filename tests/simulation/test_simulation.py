@@ -102,7 +102,7 @@ def test_counting_equals_listing(preset, threshold, refractory_s, fps, size):
     ("call", "cause"),
     [
         (lambda: simulate(noise(3) / 255, 25), "uint8"),
-        (lambda: simulate(noise(3)), "fps or times_us"),
+        (lambda: simulate(noise(3)), "`fps` or `times_us`"),
         (lambda: simulate(noise(3), times_us=[0, 5, 5]), "must rise"),
         (lambda: Sensor(pos_thres=0), "pos_thres"),
         (lambda: Sensor(cutoff_hz=float("nan")), "cutoff_hz"),
