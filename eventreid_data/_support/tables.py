@@ -4,53 +4,86 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from tabulate import tabulate
 
 from ..errors import InputError
 from .text import read_lines
 
 Rows = Sequence[Sequence[object]]
+"""A table to print. Its first row is the header."""
 
+# Where two fit alike, the earlier wins: a table with semicolons may have decimal commas.
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_LINES_SAMPLED = 100
 # A spreadsheet's #REF! is a fault, not a comment.
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "³": r"$^3$",
-    "\n": " ",
-}
+_QUOTED = re.compile(r'"[^"]*"')
+_MARKDOWN_SIGN = re.compile(r"([\\`*_<>\[\]|&])")
+# tabulate's own escapes miss the signs of the second group, so we give it finished cells.
+_LATEX_ESCAPES = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "*": "{*}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "³": r"$^3$",
+    }
+)
 
 
-def read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Line numbers and cells, without empty rows. Tabs, semicolons, commas or spaces part them."""
+def read_rows(path: Path, comments: bool = True) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and the cells of each row that is not empty.
+
+    Args:
+        path: A text file whose cells are parted by tabs, semicolons, bars, commas or spaces.
+        comments: Whether to leave out rows that start with `#`.
+    """
     lines = read_lines(path)
-    filled = [line for line in lines if line.strip() and not _COMMENT.match(line)]
-    # The last line shows the separator: unlike the first, it is never a title.
-    sample = re.sub(r'"[^"]*"', "", filled[-1]) if filled else ""
-    separator = next((each for each in "\t;," if each in sample), " ")
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    ended = (f"{line}\n" for line in lines)  # a quoted cell may span lines
+    reader = csv.reader(ended, delimiter=separator_of(lines), skipinitialspace=True)
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not _COMMENT.match(cells[0]):
+            if cells and not (comments and is_comment(cells[0])):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
 
 
+def is_comment(text: str) -> bool:
+    """Whether a line or a cell starts with `#`, and is not a spreadsheet's error value."""
+    return bool(_COMMENT.match(text))
+
+
+def separator_of(lines: Sequence[str]) -> str:
+    """The sign that cuts most lines into the same number of cells."""
+    filled = [line for line in lines if line.strip() and not is_comment(line)]
+    sample = [_QUOTED.sub("", line).strip(" ") for line in filled[-_LINES_SAMPLED:]]
+
+    def lines_cut_alike(separator: str) -> int:
+        cuts = Counter(line.count(separator) for line in sample if separator in line)
+        return max(cuts.values(), default=0)
+
+    # A title may hold any sign, but the last line is never a title. Spaces stand in names too.
+    signs = [sign for sign in _SEPARATORS[:-1] if sample and sign in sample[-1]]
+    return max(signs, key=lines_cut_alike, default=" ")
+
+
 def to_number(cell: str) -> float | None:
-    """A comma that is still inside a cell is a decimal one."""
+    """The finite number in a cell, or None. A comma that is inside a cell is a decimal one."""
     try:
         number = float(cell.replace(",", "."))
     except ValueError:
@@ -59,7 +92,7 @@ def to_number(cell: str) -> float | None:
 
 
 def as_csv(rows: Rows) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    """The table as CSV. An apostrophe keeps a spreadsheet from running text as a formula."""
 
     def cell(value: object) -> object:
         formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
@@ -71,22 +104,28 @@ def as_csv(rows: Rows) -> str:
 
 
 def as_markdown(rows: Rows, escape: bool = True) -> str:
-    """For a terminal, leave `escape` off, so that names can be copied."""
+    """The table as Markdown. For a terminal, turn `escape` off, so that names can be copied."""
+    cells = _as_text(rows)
+    if escape:
+        cells = [[markdown_text(cell) for cell in row] for row in cells]
+    return _laid_out(cells, "github")
 
-    def cell(value: object) -> str:
-        text = " ".join(str(value).split())
-        return re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", text) if escape else text
 
-    lines = [[cell(value) for value in row] for row in rows]
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+def markdown_text(text: str) -> str:
+    """Text that Markdown will show as it is, on one line."""
+    return _MARKDOWN_SIGN.sub(r"\\\1", " ".join(text.split()))
 
 
 def as_latex(rows: Rows) -> str:
-    escapes = str.maketrans(_LATEX)
-    head, *body = (
-        " & ".join(str(value).translate(escapes) for value in row) + r" \\" for row in rows
-    )
-    begin = rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}"
-    return "\n".join([begin, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+    """The table as a LaTeX `tabular`."""
+    cells = [[cell.translate(_LATEX_ESCAPES) for cell in row] for row in _as_text(rows)]
+    return _laid_out(cells, "latex_raw")
+
+
+def _as_text(rows: Rows) -> list[list[str]]:
+    return [[" ".join(str(value).split()) for value in row] for row in rows]
+
+
+def _laid_out(cells: list[list[str]], style: str) -> str:
+    # Parsing numbers would turn a person called 007 into 7, and a score of 64.10 into 64.1.
+    return tabulate(cells[1:], cells[0], style, disable_numparse=True) + "\n"
