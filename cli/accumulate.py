@@ -12,12 +12,15 @@ from ._summary import build_and_report
 
 @cloup.command()
 @click.argument("store", type=options.PATH)
-@options.output("The new store.")
+@options.output("The folder of the new store.")
 @frame_options.windows
-@cloup.option("--keep-events", is_flag=True, help="Copy the events too.")
+@cloup.option("--keep-events", is_flag=True, help="Keep the events in the new store too.")
 @store_options.running
 def accumulate(store: Path, output: Path, keep_events: bool, **values: Any) -> None:
-    """Cut a store's kept events into other frames, without simulating again."""
+    """Cut a store's kept events into other frames.
+
+    Nothing is simulated or cropped again. The store must have been made with --keep-events.
+    """
     from eventreid_data.pipeline.reaccumulate import reaccumulate
 
     windows, run = frame_options.take_windows(values), store_options.take_work_options(values)

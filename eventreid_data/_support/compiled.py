@@ -1,16 +1,34 @@
 """How every numba kernel here is compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-def kernel(function: Function) -> Function:
-    """Cached on disk, and without Python's division check, which would stop vectorisation.
+class _OptionalCache(FunctionCache):  # type: ignore[misc,unused-ignore]
+    """A cache only saves time, so a full disk must not stop the work."""
 
-    Nothing checks indices inside a kernel: its caller, or the kernel itself, has to.
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            with suppress(OSError):
+                self.flush()  # or its index could point to code from an older source
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without Python's division check, which would stop vectorisation.
+
+    The result is cached beside the source, or else in the home folder. Where neither can be
+    written, each process compiles anew. Nothing checks indices inside a kernel: its caller, or
+    the kernel itself, has to.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # numba found no folder that it can write
+        compiled._cache = _OptionalCache(function)  # which is all that `cache=True` does
+    return cast(Function, compiled)

@@ -1,86 +1,29 @@
 """A store as PNG trees, npz files or per-frame text. `tracklets.csv` says what went where."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-
-import numpy as np
-import PIL.Image
+from typing import Any
 
 from .._support.files import new_folder, require_outside
-from .._support.progress import progress_bar
 from .._support.tables import as_csv
 from ..errors import require_choice
-from ..events.render import render
-from ..formats.digits import format_rows
+from ..pipeline.executors import Advance, run_with_progress
+from ..pipeline.settings import WorkOptions
 from ..sources.event_reid import EXPORT_RECORD
 from ..store.reader import Store, open_store
-from ..store.schema import StoredTracklet
 from ..tracklets import numbered
+from .layouts import FORMATS, Entry, text_folder
 
+INDEX = "tracklets.csv"
+EARLIER_FILES = (
+    *(layout.pattern for layout in FORMATS.values()),
+    *(INDEX, "data.yaml", "images/*/[0-9]*.png", "labels/*/[0-9]*.txt"),
+)
+"""What any export of version 0.1.0, which kept no list of its files, may have written."""
 
-class _Exporter:
-    """Paths hold numbers, never names: a name may be anything, and loaders parse numbers."""
-
-    def __init__(self, store: Store, folder: Path, split: int):
-        self.store, self.folder = store, folder
-        self.pids = numbered(tracklet.person for tracklet in store.tracklets)
-        self.camids = numbered(tracklet.camera for tracklet in store.tracklets)
-        chosen = vars(store.split(split)) if store.split_count or split else {}
-        self._parts = {part: set(chosen.get(part, ())) for part in ("train", "query", "gallery")}
-        self._chunks: Counter[Path] = Counter()
-        self._ends_us: dict[Path, int] = {}
-
-    def parts(self, tracklet: StoredTracklet) -> list[str]:
-        return [part for part, members in self._parts.items() if tracklet in members] or ["other"]
-
-    def png(self, number: int, tracklet: StoredTracklet) -> Iterator[Path]:
-        """DukeMTMC-VideoReID's layout, which torchreid and its heirs read."""
-        pid, camid = self.pids[tracklet.person], self.camids[tracklet.camera]
-        places = [self.folder / part / f"{pid:04d}/{number:04d}" for part in self.parts(tracklet)]
-        for index in range(tracklet.frame_count):
-            image = PIL.Image.fromarray(render(self.store.frames(tracklet.key, [index])[0]))
-            for place in places:
-                place.mkdir(parents=True, exist_ok=True)
-                name = f"{pid:04d}_C{camid}_F{index + 1:04d}_X{index + 1:05d}.png"
-                image.save(place / name, compress_level=1)
-        yield from places if tracklet.frame_count else []
-
-    def npz(self, number: int, tracklet: StoredTracklet) -> Iterator[Path]:
-        store, key = self.store, tracklet.key
-        arrays = {"frames": store.frames(key), "edges_us": store.edges_us(key)}
-        if store.has_events:
-            arrays["events"] = store.events(key)
-        if store.has_rgb:
-            arrays |= {"rgb": store.rgb(key), "image_times_us": store.image_times_us(key)}
-        path = self.folder / f"{number:05d}.npz"
-        np.savez_compressed(path, allow_pickle=False, **arrays)
-        yield path
-
-    def text(self, number: int, tracklet: StoredTracklet) -> Iterator[Path]:
-        """The S³CE-Net supplement's layout, which joins the tracklets of a person and camera."""
-        pid, camid = self.pids[tracklet.person], self.camids[tracklet.camera]
-        place = self.folder / f"ID{pid:03d}" / f"cam_{camid}"
-        events, edges_us = self.store.events(tracklet.key), self.store.edges_us(tracklet.key)
-        count = self.store.settings["windows"]["count"]
-        cuts = np.arange(len(edges_us)) * count if count else events["t"].searchsorted(edges_us)
-        shift_us = max(0, self._ends_us.get(place, 0) - int(edges_us[0]))
-        events["t"] += shift_us
-        self._ends_us[place] = int(edges_us[-1]) + shift_us
-        for index in range(tracklet.frame_count):
-            place.mkdir(parents=True, exist_ok=True)
-            self._chunks[place] += 1
-            path = place / f"ID{pid:03d}_c{camid}_{self._chunks[place]:03d}.txt"
-            path.write_bytes(format_rows(events[cuts[index] : cuts[index + 1]], 32, False).data)
-            if index == 0:
-                yield path
-
-
-FORMATS: dict[str, Callable[[_Exporter, int, StoredTracklet], Iterator[Path]]] = {
-    "png": _Exporter.png,
-    "npz": _Exporter.npz,
-    "text": _Exporter.text,
-}
+_JOB_FRAMES = 4096
 
 
 def export_store(
@@ -90,30 +33,110 @@ def export_store(
     split: int = 0,
     overwrite: bool = False,
     progress: bool = False,
+    workers: int | None = None,
 ) -> None:
+    """Write a store in a layout that other tools read.
+
+    Args:
+        store: The store.
+        output: A new or empty folder, or with `overwrite` an earlier export.
+        format: "png" for pictures in DukeMTMC-VideoReID's layout, "npz" for the exact arrays, or
+            "text" for the kept events in Event-ReID's layout.
+        split: The split that sorts tracklets into train, query and gallery.
+        overwrite: Replace an earlier export. Files that you added to it stay.
+        progress: Show progress on stderr.
+        workers: How many processes write. By default there is one for each core.
+
+    Example:
+        >>> export_store("eventreid-demo/store", "arrays", "npz")
+    """
     store, output = open_store(store), Path(output)
+    options = WorkOptions(workers=workers, progress=progress)
     require_choice("format", format, FORMATS)
     require_outside(output, store.path)
     require_outside(store.path, output)
     if format == "text":
         store.require_events()
+    entries = list(_entries(store, split, joined=format == "text"))
     record = {"format": format, "height": store.height, "width": store.width, "split": split}
+    if format == "text":
+        record |= _way_back(store, entries)
+
+    with new_folder(output, EXPORT_RECORD, record, overwrite, EARLIER_FILES, progress) as folder:
+        jobs = [partial(_write, store, folder, format, batch) for batch in _batches(entries)]
+        frames = sum(each.frame_count for each in store.tracklets)
+        run_with_progress(jobs, frames, options)
+        (folder / INDEX).write_text(_index(entries, format), "utf-8", errors="replace")
+
+
+def _entries(store: Store, split: int, joined: bool) -> Iterator[Entry]:
+    """With `joined`, the tracklets of one person and camera are laid end to end."""
+    pids = numbered(each.person for each in store.tracklets)
+    camids = numbered(each.camera for each in store.tracklets)
+    members = {}
+    if store.split_count or split:
+        chosen = store.split(split)
+        by_part = {"train": chosen.train, "query": chosen.query, "gallery": chosen.gallery}
+        members = {part: {each.key for each in listed} for part, listed in by_part.items()}
+    chunks: Counter[tuple[int, int]] = Counter()
+    ends_us: dict[tuple[int, int], int] = {}
+    for number, tracklet in enumerate(store.tracklets, 1):
+        parts = [part for part, keys in members.items() if tracklet.key in keys] or ["other"]
+        place, shift_us = (pids[tracklet.person], camids[tracklet.camera]), 0
+        if joined:
+            start_us, end_us = store.edges_us(tracklet.key)[[0, -1]].tolist()
+            shift_us = max(0, ends_us.get(place, 0) - start_us)
+            ends_us[place] = end_us + shift_us
+        yield Entry(tracklet, number, *place, parts, chunks[place] + 1, shift_us)
+        chunks[place] += tracklet.frame_count
+
+
+def _way_back(store: Store, entries: list[Entry]) -> dict[str, Any]:
+    """What makes a text export the same footage again, so that no run is scored on its own."""
+    tracklets = [
+        {name: getattr(entry.tracklet, name) for name in ("key", "person", "camera", "fingerprint")}
+        | {
+            "folder": text_folder(entry),
+            "first": entry.first_chunk,
+            "edges_us": (store.edges_us(entry.tracklet.key) + entry.shift_us).tolist(),
+        }
+        for entry in entries
+    ]
+    return {
+        "source": store.source,
+        "kind": store.kind.record(),
+        "splits": [vars(split) for split in store.manifest.splits],
+        "unlabelled": store.manifest.unlabelled,
+        "suggested": store.manifest.suggested,
+        "tracklets": tracklets,
+    }
+
+
+def _batches(entries: list[Entry]) -> list[list[Entry]]:
+    batches: list[list[Entry]] = []
+    frames = _JOB_FRAMES
+    for entry in entries:
+        if frames >= _JOB_FRAMES:
+            batches.append([])
+            frames = 0
+        batches[-1].append(entry)
+        frames += entry.tracklet.frame_count
+    return batches
+
+
+def _write(store: Store, folder: Path, format: str, entries: list[Entry], advance: Advance) -> None:
+    for entry in entries:
+        FORMATS[format].write(store, folder, entry)
+        advance(entry.tracklet.frame_count)
+
+
+def _index(entries: list[Entry], format: str) -> str:
     rows: list[list[object]] = [
         ["path", "key", "person", "camera", "pid", "camid", "frames", "parts"]
     ]
-    with (
-        new_folder(output, EXPORT_RECORD, record, overwrite) as folder,
-        progress_bar("Tracklets", len(store.tracklets), shown=progress) as advance,
-    ):
-        exporter = _Exporter(store, folder, split)
-        for number, each in enumerate(store.tracklets, 1):
-            facts = [each.key, each.person, each.camera, exporter.pids[each.person]]
-            facts += [
-                exporter.camids[each.camera],
-                each.frame_count,
-                " ".join(exporter.parts(each)),
-            ]
-            paths = FORMATS[format](exporter, number, each)
-            rows += [[path.relative_to(folder).as_posix(), *facts] for path in paths]
-            advance(1)
-        (folder / "tracklets.csv").write_text(as_csv(rows), "utf-8", errors="replace")
+    for entry in entries:
+        tracklet = entry.tracklet
+        names = [tracklet.key, tracklet.person, tracklet.camera]
+        facts = [entry.pid, entry.camid, tracklet.frame_count, " ".join(entry.parts)]
+        rows += [[path, *names, *facts] for path in FORMATS[format].paths(entry)]
+    return as_csv(rows)

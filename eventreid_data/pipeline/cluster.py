@@ -25,16 +25,12 @@ def on_ray(
     ray = import_extra("ray", "ray")
     ours = not ray.is_initialized()
     if ours:
-        local = {"num_cpus": workers, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+        on_loopback = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+        own_cluster = {"num_cpus": workers} | on_loopback if address == "local" else {}
         try:
-            ray.init(
-                address,
-                logging_level=logging.ERROR,
-                log_to_driver=False,
-                **local if address == "local" else {},
-            )
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own_cluster)
         except (ConnectionError, ValueError) as error:
-            raise InputError(f"--ray {address}: no cluster answers there ({error})") from error
+            raise InputError(f"`ray={address}`: no cluster answers there ({error})") from error
     remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(_call)
     pending = [remote.remote(job) for job in jobs]
     try:

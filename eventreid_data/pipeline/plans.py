@@ -4,11 +4,12 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 from ..store.schema import StorePlan
 from ..store.summary import spelled
 from ..tracklets import Tracklet
+from .jobs import Task
 
 _FEWEST_SHARDS = 48  # enough to share out a small dataset evenly
 _SHARD_WORK = 8192  # a few seconds, which is all that an interruption can lose
@@ -16,27 +17,10 @@ _PER_RECORDING = "recordings"  # the setting that gains an entry when a store gr
 _NAMED_DIFFERENCES = 8
 
 
-class Plannable(Protocol):
-    """What planning needs to know of a task."""
-
-    @property
-    def tracklets(self) -> Sequence[Tracklet]:
-        """The tracklets that it writes."""
-
-    @property
-    def work(self) -> int:
-        """Roughly its number of frames."""
-
-
-Planned = TypeVar("Planned", bound=Plannable)
-
-
-def shared_out(
-    tasks: Sequence[Planned], so_far: Sequence[Sequence[Tracklet]]
-) -> list[list[Planned]]:
+def shared_out(tasks: Sequence[Task], so_far: Sequence[Sequence[Tracklet]]) -> list[list[Task]]:
     """The tasks of each shard. Those in the shards `so_far` stay there; others get new shards."""
     shard_of = {each: shard for shard, members in enumerate(so_far) for each in members}
-    groups: list[list[Planned]] = [[] for _ in so_far]
+    groups: list[list[Task]] = [[] for _ in so_far]
     new = [task for task in tasks if task.tracklets[0] not in shard_of]
     full = min(_SHARD_WORK, sum(task.work for task in new) / _FEWEST_SHARDS)
     work = full
@@ -52,14 +36,14 @@ def shared_out(
     return groups
 
 
-def with_shards(plan: StorePlan, groups: Sequence[Sequence[Plannable]]) -> StorePlan:
+def with_shards(plan: StorePlan, groups: Sequence[Sequence[Task]]) -> StorePlan:
     """`plan` with the tracklets of each group of tasks as a shard."""
     shards = [[each for task in group for each in task.tracklets] for group in groups]
     return replace(plan, shards=shards)
 
 
 def conflict(
-    there: StorePlan, wanted: StorePlan, tasks: Sequence[Plannable], grows: bool = False
+    there: StorePlan, wanted: StorePlan, tasks: Sequence[Task], grows: bool = False
 ) -> str | None:
     """Why the store that is `there` cannot become the `wanted` one, if it cannot.
 
@@ -97,7 +81,7 @@ def conflict(
     return None
 
 
-def adds_tracklets(there: StorePlan, tasks: Sequence[Plannable]) -> bool:
+def adds_tracklets(there: StorePlan, tasks: Sequence[Task]) -> bool:
     """Whether tasks that do not conflict with the store `there` make it larger."""
     return sum(len(task.tracklets) for task in tasks) > sum(map(len, there.shards))
 

@@ -1,39 +1,26 @@
 """Building a store from tasks: starting, resuming, growing or replacing it."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 from .._support import files
-from .._support.progress import progress_bar
 from .._support.words import counted
 from ..errors import InputError
 from ..store import schema
 from ..store.reader import Store
 from ..store.schema import Receipt, StorePlan
-from ..store.verify import shard_fault, verify
-from ..store.writer import ShardWriter, write_shard
+from ..store.verify import verify
 from . import plans
-from .executors import running, worker_count
+from .executors import Advance, run_with_progress
+from .jobs import ShardJob, Task
 from .settings import WorkOptions
 
-Advance = Callable[[int], None]
+__all__ = ["Advance", "Task", "build_store"]
 
 _log = logging.getLogger(__name__)
-
-
-class Task(plans.Plannable, Protocol):
-    """The smallest piece of input: a tracklet's images, or a recording with all its tracks."""
-
-    def fingerprints(self) -> dict[str, str]:
-        """By tracklet key, a hash of the input as it is now."""
-
-    def write(self, shard: ShardWriter, advance: Advance) -> None:
-        """Write its tracklets, and call `advance` with amounts that sum to its `work`."""
 
 
 def build_store(
@@ -156,95 +143,26 @@ class _Builder:
                 files.discard_successor(self.path)
             raise
 
-    def _jobs(self, folder: Path, groups: list[list[Task]]) -> list["_ShardJob"]:
+    def _jobs(self, folder: Path, groups: list[list[Task]]) -> list[ShardJob]:
         shape = (self.plan.channels, self.plan.height, self.plan.width)
         voxels = bool(self.plan.settings["windows"]["voxel_bins"])
         skip_bad, is_successor = self.options.skip_bad, folder != self.path
         return [
-            _ShardJob(folder.absolute(), shard, group, shape, voxels, skip_bad, is_successor)
+            ShardJob(folder.absolute(), shard, group, shape, voxels, skip_bad, is_successor)
             for shard, group in enumerate(groups)
         ]
 
-    def _run(self, jobs: list["_ShardJob"]) -> None:
+    def _run(self, jobs: list[ShardJob]) -> None:
         folders = {job.store / schema.SHARDS for job in jobs}
         try:
-            _run_with_progress(jobs, self.options)
+            run_with_progress(jobs, sum(job.work for job in jobs), self.options)
         finally:
             for folder in folders:
                 files.remove_partial_files(folder)
         _require_a_tracklet(jobs)
 
 
-def _run_with_progress(jobs: list["_ShardJob"], options: WorkOptions) -> None:
-    bar = progress_bar("Frames", sum(job.work for job in jobs), shown=options.progress)
-    if worker_count(options, len(jobs)) == 1 and not options.ray:
-        with bar as advance, running([partial(job, advance) for job in jobs], options) as results:
-            list(results)
-        return
-    # The workers start first: a process should not fork once the bar's thread is running.
-    with running(jobs, options) as results, bar as advance:
-        for work in results:
-            advance(work)
-
-
-@dataclass(frozen=True)
-class _ShardJob:
-    store: Path
-    shard: int
-    tasks: list[Task]
-    frame_shape: tuple[int, int, int]
-    voxels: bool
-    skip_bad: bool
-    in_successor: bool
-
-    @property
-    def work(self) -> int:
-        return sum(task.work for task in self.tasks)
-
-    def __call__(self, advance: Advance = lambda work: None) -> int:
-        if not (self.store / schema.MANIFEST).exists():
-            raise InputError(f"{self.store}: not seen by every worker; use a shared file system")
-        if self._is_finished():
-            advance(self.work)
-            return self.work
-        with write_shard(self.store, self.shard, self.frame_shape, self.voxels) as writer:
-            for task in self.tasks:
-                try:
-                    task.write(writer, advance)
-                except InputError as error:
-                    if not self.skip_bad:
-                        raise InputError(f"{error}. Mend it or pass `skip_bad=True`") from error
-                    for tracklet in task.tracklets:
-                        writer.skip(tracklet, str(error))
-        return self.work
-
-    def _is_finished(self) -> bool:
-        keys = {tracklet.key for task in self.tasks for tracklet in task.tracklets}
-        if shard_fault(self.store, self.shard, keys):
-            return False
-        receipt = Receipt.read(self.store, self.shard)
-        assert receipt
-        changed = self._changed_source(receipt)
-        if changed and not self.in_successor:
-            raise InputError(
-                f"{self.store}: the source of {changed} has changed since its conversion; "
-                f"delete {schema.shard_path(Path(), self.shard)} to redo that part, "
-                "or pass `overwrite=True` to redo all"
-            )
-        # What was left out gets another try, since the user may have mended it.
-        return not (changed or receipt.skipped)
-
-    def _changed_source(self, receipt: Receipt) -> str | None:
-        recorded = {tracklet.key: tracklet.fingerprint for tracklet in receipt.tracklets}
-        for task in self.tasks:
-            if task.tracklets[0].key in recorded:
-                for key, fingerprint in task.fingerprints().items():
-                    if fingerprint != recorded[key]:
-                        return key
-        return None
-
-
-def _require_a_tracklet(jobs: list[_ShardJob]) -> None:
+def _require_a_tracklet(jobs: list[ShardJob]) -> None:
     """A store of nothing is no use, and must not replace one that is."""
     receipts = (Receipt.read(job.store, job.shard) for job in jobs)
     reasons = []

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,12 @@ _NOBODYS = {"lost+found", ".DS_Store", "Thumbs.db", "desktop.ini", ".snapshot", 
 
 @contextmanager
 def new_folder(
-    path: Path, name: str, record: dict[str, Any], overwrite: bool, unlisted: Sequence[str] = ()
+    path: Path,
+    name: str,
+    record: dict[str, Any],
+    overwrite: bool,
+    unlisted: Sequence[str] = (),
+    progress: bool = False,
 ) -> Iterator[Path]:
     """Yield an empty folder, whose files replace our old ones in `path` if the block succeeds.
 
@@ -33,6 +38,7 @@ def new_folder(
         overwrite: Whether an earlier output may be replaced.
         unlisted: Glob patterns of the files that version 0.1.0 wrote for this kind of output. It
             kept no list, so such files may have been edited: they move to `kept-1/` too.
+        progress: Show progress while the files are listed, for an output of very many.
     """
     with sole_writer(path):
         if folder_record(path, name):
@@ -46,9 +52,9 @@ def new_folder(
             with named_write_faults(path):
                 successor.mkdir()
                 yield successor
-                _write_file_list(successor)
+                _write_file_list(successor, progress)
                 (successor / name).write_text(json.dumps(record) + "\n")
-            _replace_files(path, name, unlisted)
+            _replace_files(path, name, unlisted, progress)
         finally:
             discard_successor(path)
 
@@ -70,26 +76,31 @@ def foreign_entries(folder: Path) -> list[Path]:
     ]
 
 
-def _write_file_list(folder: Path) -> None:
-    with (folder / _FILE_LIST).open("w") as file_list:
+def _write_file_list(folder: Path, progress: bool) -> None:
+    bar = _counter("Files listed", progress)
+    with (folder / _FILE_LIST).open("w") as file_list, bar as advance:
         for parent, _, names in os.walk(folder):
             prefix = Path(parent).relative_to(folder)
             for name in set(names) - {_FILE_LIST}:
                 entry = [(prefix / name).as_posix(), _short_hash(Path(parent, name))]
                 print(json.dumps(entry), file=file_list)
+            advance(len(names))
 
 
-def _replace_files(folder: Path, name: str, unlisted: Sequence[str]) -> None:
+def _replace_files(folder: Path, name: str, unlisted: Sequence[str], progress: bool) -> None:
     if (folder / _FILE_LIST).exists():
         edited: list[Path] = []
-        take_over(folder, name, _unchanged_files(folder, edited), edited)
+        with _counter("Old files", progress) as advance:
+            take_over(folder, name, _unchanged_files(folder, edited, advance), edited)
     elif folder_record(folder, name):
-        take_over(folder, name, [], [path for each in unlisted for path in folder.glob(each)])
+        take_over(folder, name, [], (path for each in unlisted for path in folder.glob(each)))
     else:
         take_over(folder, name, [], [])
 
 
-def _unchanged_files(folder: Path, edited: list[Path]) -> Iterator[Path]:
+def _unchanged_files(
+    folder: Path, edited: list[Path], advance: Callable[[int], None]
+) -> Iterator[Path]:
     """The listed files that are as we wrote them. The others are added to `edited` on the way."""
     with (folder / _FILE_LIST).open("rb") as file_list:
         for line in file_list:
@@ -103,7 +114,14 @@ def _unchanged_files(folder: Path, edited: list[Path]) -> Iterator[Path]:
                 yield path
             else:
                 edited.append(path)
+            advance(1)
     yield folder / _FILE_LIST
+
+
+def _counter(label: str, shown: bool) -> AbstractContextManager[Callable[[int], None]]:
+    from ..progress import progress_bar  # rich is slow to load, and readers import this module
+
+    return progress_bar(label, None, shown=shown)
 
 
 def _short_hash(path: Path) -> str:
