@@ -61,7 +61,7 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
 
     try:
         # A playlist could otherwise make FFmpeg fetch from the network.
-        with av.open(f"file:{path}", options={"protocol_whitelist": "file"}) as container:
+        with av.open(f"file:{path}", container_options={"protocol_whitelist": "file"}) as container:
             stream = container.streams.best("video")  # not the cover picture, for instance
             if not isinstance(stream, av.VideoStream):
                 raise InputError(f"{path}: holds no video")
