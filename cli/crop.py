@@ -11,68 +11,67 @@ from . import _recording_options as recording_options
 from . import _store_options as store_options
 from ._summary import build_and_report
 
-_DETECTION = ("confidence", "video", "homography")
+_ONLY_WITH_DETECT = ("confidence", "device", "video", "homography")
 
 
 @cloup.command()
 @click.argument("recording", metavar="RECORDING_OR_MANIFEST", type=options.PATH)
-@options.output("The store, a folder.")
+@options.output("Write the store to this folder.")
 @box_options.boxes
-@cloup.option("--detect", metavar="WEIGHTS", help="Find the boxes with this YOLO model.")
-@cloup.option("--confidence", default=0.25, help="The least that a detection may have.")
-@cloup.option("--video", type=options.PATH, help="Detect in this synchronised video.")
-@cloup.option("--homography", type=options.PATH, help="Nine numbers: video to sensor pixels.")
-@options.device
-@cloup.option("--camera", default="1", help="The recording's camera.")
-@cloup.option("--pad", default=0.0, help="Add this fraction of a box on each side.")
-@cloup.option("--max-gap-ms", default=1000.0, help="Split a track at longer gaps.")
-@cloup.option("--min-ms", default=0.0, help="Drop shorter tracklets.")
-@cloup.option("--hot-pixels", is_flag=True, help="Remove hot pixels.")
-@cloup.option("--denoise-ms", type=float, help="Remove events with no neighbour this recently.")
-@recording_options.recording
+@cloup.option_group(
+    "Detection",
+    box_options.DETECT,
+    box_options.CONFIDENCE,
+    cloup.option(
+        "--video", type=options.PATH, help="Detect in this synchronised video, not in the events."
+    ),
+    cloup.option(
+        "--homography",
+        type=options.PATH,
+        help="Map the video's pixels to the sensor's by the nine numbers in this file.",
+    ),
+    options.device,
+)
+@cloup.option_group(
+    "Tracklets",
+    cloup.option("--camera", default="1", help="The recording comes from this camera."),
+    cloup.option("--pad", default=0.0, help="Add this fraction of a box on each side."),
+    cloup.option(
+        "--max-gap-ms", default=1000.0, help="Fill shorter gaps in a track, and split longer ones."
+    ),
+    cloup.option("--min-ms", default=0.0, help="Drop tracklets that are shorter than this."),
+)
+@cloup.option_group(
+    "Noise",
+    cloup.option(
+        "--hot-pixels", is_flag=True, help="Drop pixels that fire far more than their neighbours."
+    ),
+    cloup.option(
+        "--denoise-ms", type=float, help="Drop events that follow no neighbour's within this time."
+    ),
+)
+@recording_options.reading
 @frame_options.size
 @frame_options.windows
 @store_options.store_contents
 @store_options.running
-def crop(
-    recording: Path, output: Path, boxes: Path | None, detect: str | None, **values: Any
-) -> None:
+def crop(recording: Path, output: Path, detect: str | None, **values: Any) -> None:
     """Cut people out of real recordings, into a store.
 
-    Give a recording with --boxes or --detect, or a CSV manifest of many recordings.
+    Give a recording with --boxes or --detect, or a CSV manifest of many recordings. The boxes are
+    checked against the events, which also settle their rate and offset if you give none.
     """
-    from eventreid_data.boxes.manifest import LabelledRecording, read_manifest
-    from eventreid_data.pipeline.crop import crop
-    from eventreid_data.pipeline.settings import CropSettings
+    from eventreid_data.pipeline.crop import crop, share_in_boxes
     from eventreid_data.tracklets import parse_id
 
-    sensor, timing = (
-        recording_options.take_recording(values),
-        options.take(values, "fps", "offset_ms"),
-    )
-    detection, device = options.take(values, *_DETECTION), values.pop("device")
-    camera, run = parse_id(values.pop("camera")), store_options.take_work_options(values)
-    settings = CropSettings(windows=frame_options.take_windows(values), **values)
     if detect:
-        from dataclasses import replace
-
-        from eventreid_data.formats.readers import stream_events
-        from eventreid_data.pipeline import detect as detecting
-
-        options.refuse_given(["boxes"], "and --detect exclude each other")
-        folder = output.resolve().with_name(f"{output.resolve().name}-detections")
-        how = detecting.DetectSettings(detect, **detection, **timing)
-        stream = stream_events(recording, *sensor.values())
-        boxes = detecting.detect(stream, folder, how, device, run.overwrite, progress=True)
-        click.echo(f"{'boxes':<13}{boxes}; check them in {detecting.OVERLAY} beside it")
-        timing, settings = {}, replace(settings, trim=settings.trim or bool(how.video))
+        options.refuse_given(["boxes", "image_height"], "and --detect exclude each other")
     else:
-        options.refuse_given(_DETECTION, "needs --detect")
-    if not boxes and recording.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        raise click.UsageError("give --boxes or --detect")
-    recordings = (
-        LabelledRecording(recording, boxes, camera, **timing, **sensor)
-        if boxes
-        else read_manifest(recording, **timing, **sensor)
+        options.refuse_given(_ONLY_WITH_DETECT, "needs --detect")
+        options.take(values, *_ONLY_WITH_DETECT)
+    values["camera"] = parse_id(values["camera"])
+    values["windows"] = frame_options.take_windows(values)
+    build_and_report(
+        lambda: crop(recording, output, detect=detect, progress=True, **values),
+        lambda store: {"in boxes": share} if (share := share_in_boxes(store)) else {},
     )
-    build_and_report(lambda: crop(recordings, output, settings, run))

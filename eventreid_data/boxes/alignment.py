@@ -1,93 +1,169 @@
-"""Putting a file's boxes on a recording's clock, and noticing when they do not belong there."""
+"""Choosing, by the evidence of the events, how a file's boxes lie on a recording."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import InputError
-from ..events.windows import RECORDING_WINDOW_US
-from .files import BoxFile, read_boxes
-from .frames import first_time_us, time_span_us
-from .manifest import LabelledRecording
-from .tracks import Clock, Track, make_tracks
+from .box import Size
+from .evidence import GLANCE, LOOK, STUDY, Evidence, Fit, Reading
+from .offsets import search_offsets
+from .readings import Statement, likely_readings
+from .spans import choose_by_span
+from .survey import Survey
 
-_SLACK_US = 1_000_000
-"""How far boxes may reach past a recording's ends before we suspect their clock."""
+# benchmarks/alignment.py measures the errors that these leave.
+_CONVINCING = 0.1  # the agreement that must remain once the errors are taken off
+_ERRORS_IF_LIKELY, _ERRORS_IF_SEARCHED = 3, 4  # among thousands of offsets, luck reaches further
+_CLEARLY_WORSE = 0.7  # of the best agreement; on PETS, boxes that are 0.2 s off
+_NOTICEABLE = 0.03
+_BEYOND_DOUBT = 0.6  # nothing can be clearly better, so no search is needed
+_ROUTINE_TRIALS, _MOST_TRIALS = 12_000, 2_000_000
+
+
+class Verdict(NamedTuple):
+    """A reading, and whether the events confirm it or only fail to contradict it."""
+
+    reading: Reading
+    confirmed: bool
 
 
 @dataclass(frozen=True)
-class TimedBoxes:
-    """A recording's tracks, and the checks that they are on its clock."""
+class Judge:
+    """Weighs the readings of one box file on one recording.
 
-    labelled: LabelledRecording
-    file: BoxFile
-    clock: Clock
-    tracks: list[Track]
-    trimmed: bool
+    Attributes:
+        statement: What is given.
+        evidence: The boxes.
+        survey: The events, or those of the recording's beginning.
+        sensor: The recording's size.
+        subject: Starts each message, and names both files.
+    """
 
-    def record(self) -> dict[str, Any]:
-        given = {name: vars(self.labelled)[name] for name in ("sensor_height", "sensor_width")}
-        timing = {"fps": 1e6 / self.clock.period_us, "offset_ms": self.clock.offset_us / 1000}
-        return given | timing | {"time_unit": self.labelled.time_unit}
+    statement: Statement
+    evidence: Evidence
+    survey: Survey
+    sensor: Size
+    subject: str
 
-    def require_start(self, first_us: int) -> None:
-        start_us, end_us = self._span_us()
-        told = self.labelled.offset_ms is not None or self.file.offset_us is not None
-        if end_us <= first_us or (start_us < first_us - _SLACK_US and not (told or self.trimmed)):
-            raise self._missed(
-                f"which begins at {first_us / 1e6:.3f} s; if the boxes count from its beginning "
-                f"pass --offset-ms {first_us / 1000:.3f}, and if from its clock's zero, "
-                "--offset-ms 0"
+    def verdict(self) -> Verdict:
+        """The reading to use.
+
+        Raises:
+            InputError: If the stated reading is clearly wrong, or nothing decides between readings
+                that differ. The message names the arguments that fit.
+        """
+        likely = likely_readings(self.statement, self.evidence, self.survey, self.sensor)
+        allowed = [reading for reading in likely if self.statement.allows(reading)]
+        stated = self.evidence.fit(self.survey, self.statement.reading)
+        own = self._preferred(stated, self._best(allowed))
+        if self.statement.any_offset:
+            own = self._at_best_offset(own)
+        if own.agreement < _BEYOND_DOUBT or not _convinces(own):
+            self._refuse_if_beaten(own, likely)
+        if _convinces(own):
+            return Verdict(self._numbered(own).reading, confirmed=True)
+        if self.statement.any_offset:
+            raise InputError(
+                f"{self.subject} agree with its events at no offset clearly enough; give "
+                "`offset_ms` in milliseconds, and check the rate"
             )
+        reading = choose_by_span(self.statement, self.evidence, self.survey, self.subject)
+        return Verdict(reading, confirmed=False)
 
-    def require_end(self, first_us: int, last_us: int) -> None:
-        start_us, end_us = self._span_us()
-        ends = f"which ends at {last_us / 1e6:.3f} s"
-        if start_us > last_us or end_us > last_us + _SLACK_US + self.clock.period_us:
-            raise self._missed(f"{ends}; check --fps and --offset-ms, or pass --trim")
-        guessed = not (self.labelled.fps or self.file.fps)
-        if guessed and last_us - end_us > max(_SLACK_US, (last_us - first_us) / 10):
-            raise self._missed(f"{ends}, if their frames last 33.3 ms; give their rate as --fps")
-
-    def _span_us(self) -> tuple[int, int]:
-        frames = [box.frame for box in self.file.boxes]
-        start_us, end_us = self.clock.times_us(np.array([min(frames), max(frames) + 1])).tolist()
-        return start_us, end_us
-
-    def _missed(self, cause: str) -> InputError:
-        start_us, end_us = self._span_us()
-        return InputError(
-            f"{self.file.path}: its boxes run from {start_us / 1e6:.3f} to {end_us / 1e6:.3f} s "
-            f"and miss the time span of {self.labelled.recording}, {cause}"
+    def is_final(self, verdict: Verdict) -> bool:
+        """Whether the rest of a recording could only confirm or refute `verdict`, not replace it."""
+        statement, reading = self.statement, verdict.reading
+        if not verdict.confirmed:
+            one_origin = statement.offset or len(statement.origins_us(self.survey)) == 1
+            boxes_seen = self.evidence.span_us(reading)[0] < self.survey.last_us
+            return statement.rate and one_origin and boxes_seen and not statement.any_offset
+        # Rates such as 30 and 29.97 part only after a minute or two.
+        periods_us = [] if statement.rate else statement.periods_us()
+        rivals = [reading._replace(period_us=period_us) for period_us in periods_us]
+        return all(
+            self.evidence.lead(self.survey, reading, rival) > _ERRORS_IF_LIKELY
+            for rival in rivals
+            if abs(rival.period_us / reading.period_us - 1) < 0.1 and self.differ(rival, reading)
         )
 
+    def differ(self, one: Reading, other: Reading) -> bool:
+        """Whether two readings put some box more than a frame apart, or on another image."""
+        ends = zip(self.evidence.span_us(one), self.evidence.span_us(other), strict=True)
+        apart_us = max(abs(ours - theirs) for ours, theirs in ends)
+        return apart_us > 1.01 * one.period_us or one.image_size != other.image_size
 
-def time_boxes(
-    labelled: LabelledRecording,
-    pad: float = 0,
-    max_gap_ms: float = 1000,
-    min_ms: float = 0,
-    trim: bool = False,
-) -> TimedBoxes:
-    stream = labelled.open()
-    file = read_boxes(Path(labelled.boxes), stream.height, stream.width)
-    fps, offset_ms = labelled.fps or file.fps, labelled.offset_ms
-    offset_us = (file.offset_us or 0) if offset_ms is None else round(offset_ms * 1000)
-    clock = Clock(1e6 / fps if fps else RECORDING_WINDOW_US, offset_us)
-    if trim:
-        first, last = ((t_us - offset_us) // clock.period_us for t_us in time_span_us(stream))
-        within = [box for box in file.boxes if first <= box.frame <= last]
-        file = replace(file, boxes=within or file.boxes)
-    if not any(
-        box.left < stream.width and box.top < stream.height and box.right > 0 and box.bottom > 0
-        for box in file.boxes
-    ):
-        raise InputError(f"{file.path}: every box lies outside the sensor of {stream.path}")
-    tracks = make_tracks(file, clock, pad, max_gap_ms * 1000, min_ms * 1000)
-    if unknown := labelled.people.keys() - {None, *(box.track or 1 for box in file.boxes), 0}:
-        raise InputError(f"{file.path}: has no track {min(map(str, unknown))}, which has a person")
-    timed = TimedBoxes(labelled, file, clock, tracks, trim)
-    timed.require_start(first_time_us(stream))
-    return timed
+    def _best(self, readings: list[Reading]) -> Fit:
+        """Narrow the field at a glance, so that only a few need a close study."""
+        for effort, kept in ((GLANCE, 48), (LOOK, 5), (STUDY, 1)):
+            if len(readings) > kept or effort is STUDY:
+                fits = self.evidence.fits(self.survey, readings, effort)
+                fits.sort(key=lambda fit: -fit.at_least(_ERRORS_IF_LIKELY))
+                readings = [fit.reading for fit in fits[:kept]]
+        return fits[0]
+
+    def _preferred(self, stated: Fit, best: Fit) -> Fit:
+        """Defaults hold unless another reading is really better, and not by luck."""
+        if not _convinces(best) or best.agreement <= stated.agreement:
+            return stated if _convinces(stated) or not _convinces(best) else best
+        if best.agreement - stated.agreement > 3 * _NOTICEABLE:
+            return best
+        return best if self.evidence.lead(self.survey, best.reading, stated.reading) > 2 else stated
+
+    def _numbered(self, own: Fit) -> Fit:
+        """Count the frames from 0 in place of 1, or the reverse, if that is plainly better."""
+        if not self.statement.renumbering or self.statement.any_offset:
+            return own
+        reading = own.reading._replace(renumbered=self.statement.renumbering)
+        other = self.evidence.fit(self.survey, reading)
+        better = other.agreement - own.agreement > _NOTICEABLE
+        if better and self.evidence.lead(self.survey, reading, own.reading) > _ERRORS_IF_LIKELY:
+            return other
+        return own
+
+    def _searched(self, own: Reading, rates: bool, most_trials: int) -> list[Fit]:
+        """The convincing fits at any offset, with this reading's rate, or with any likely one."""
+        periods_us = dict.fromkeys([own.period_us, *(self.statement.periods_us() if rates else [])])
+        readings = [own._replace(period_us=period_us) for period_us in periods_us]
+        origins_us = self.statement.origins_us(self.survey)
+        fits = search_offsets(self.evidence, self.survey, readings, origins_us, most_trials)
+        return [fit for fit in fits if _convinces(fit, _ERRORS_IF_SEARCHED)]
+
+    def _at_best_offset(self, own: Fit) -> Fit:
+        found = self._searched(own.reading, not self.statement.rate, _MOST_TRIALS)
+        if not found or (_convinces(own) and found[0].agreement < own.agreement + _NOTICEABLE):
+            return own
+        best = found[0]
+        for rival in found[1:]:
+            far_off = abs(rival.reading.offset_us - best.reading.offset_us) > 10 * (
+                best.reading.period_us
+            )
+            if far_off and rival.at_least(1) > best.at_least(1) - 1e-3:
+                raise InputError(
+                    f"{self.subject} agree with its events equally at several offsets; pass "
+                    f"{self.statement.arguments(best.reading)}, or else "
+                    f"{self.statement.arguments(rival.reading)}"
+                )
+        return best
+
+    def _refuse_if_beaten(self, own: Fit, likely: list[Reading]) -> None:
+        best = self._best(likely)
+        if not (_convinces(best) and best.agreement >= _BEYOND_DOUBT):
+            start = best.reading if _convinces(best) else own.reading
+            rivals = self._searched(start, rates=True, most_trials=_ROUTINE_TRIALS)
+            if rivals and (not _convinces(best) or _beats(rivals[0], best)):
+                best = rivals[0]
+        if _convinces(best) and _beats(best, own):
+            raise InputError(
+                f"{self.subject} do not lie on its events: they agree by {max(0, own.agreement):.0%}, "
+                f"and by {best.agreement:.0%} with {self.statement.arguments(best.reading)}. Pass "
+                "that, or `check_boxes=False` if you are sure"
+            )
+
+
+def _convinces(fit: Fit, errors: float = _ERRORS_IF_LIKELY) -> bool:
+    return fit.at_least(errors) > _CONVINCING
+
+
+def _beats(one: Fit, other: Fit) -> bool:
+    beyond_luck = one.at_least(_ERRORS_IF_LIKELY) > other.agreement
+    return beyond_luck and other.agreement < _CLEARLY_WORSE * one.agreement

@@ -14,34 +14,50 @@ _BLOCK_EVENTS = 1024
 
 
 class Cropper:
-    """Every event inside a box lands on exactly one pixel of that track's crop."""
+    """Crops a stream part by part. Every event in a box lands on exactly one pixel of its crop.
+
+    Args:
+        tracks: The boxes, at least one track of them.
+        sensor: The height and width of the sensor.
+        size: The height and width of the crops.
+
+    Attributes:
+        events_in_boxes: How many events so far lay in any box. Where boxes overlap, an event goes
+            to each crop but counts once.
+    """
 
     def __init__(self, tracks: Sequence[Track], sensor: tuple[int, int], size: tuple[int, int]):
         self._sensor, self._size = sensor, size
-        self._spans_us = np.array([(track.start_us, track.end_us) for track in tracks])
+        self._starts_us = np.array([track.start_us for track in tracks])
+        self._ends_us = np.array([track.end_us for track in tracks])
+        # All tracks lie end to end. A track has one edge more than boxes, so each gets a spare box,
+        # which keeps a box and the edge that starts it at the same place.
         self._edges_us = np.concatenate([track.edges_us for track in tracks])
-        # One spare box per track keeps boxes and edges at the same places.
-        self._boxes = np.concatenate([each.boxes[[*range(len(each.boxes)), 0]] for each in tracks])
+        self._boxes = np.concatenate([np.vstack([each.boxes, each.boxes[:1]]) for each in tracks])
         self._firsts = np.cumsum([0, *(len(track.edges_us) for track in tracks)])
         self._room: Events = np.empty((0, 0), EVENT)
+        self.events_in_boxes = 0
+
+    def in_view(self, first_us: int, last_us: int) -> list[int]:
+        """The positions of the tracks that have a box at some time from `first_us` to `last_us`."""
+        return list(np.flatnonzero((self._starts_us <= last_us) & (self._ends_us > first_us)).tolist())
 
     def crop(self, events: Events) -> Iterator[tuple[int, Events]]:
         """For sorted events inside the sensor: each track in view, by position, and its events."""
-        starts_us, ends_us = self._spans_us.T
-        in_view = np.flatnonzero((starts_us <= events[-1]["t"]) & (ends_us > events[0]["t"]))
+        in_view = np.array(self.in_view(events[0]["t"], events[-1]["t"]), int)
+        in_a_box = np.zeros(len(events), np.bool_)
         for first in range(0, len(in_view), _TRACKS_AT_ONCE):
             group = in_view[first : first + _TRACKS_AT_ONCE]
             places = np.stack([self._firsts[group], self._firsts[group + 1]], axis=1)
             # Pages that are never written cost nothing, so each track has room for every event.
             if self._room.shape[0] < len(group) or self._room.shape[1] < len(events):
-                self._room = np.empty(
-                    np.maximum(self._room.shape, (len(group), len(events))), EVENT
-                )
-            counts = _crop(
-                events, self._edges_us, self._boxes, places, self._sensor, self._size, self._room
-            )
+                shape = np.maximum(self._room.shape, (len(group), len(events)))
+                self._room = np.empty(shape, EVENT)
+            tracks = (self._edges_us, self._boxes, places)
+            counts = _crop(events, *tracks, self._sensor, self._size, self._room, in_a_box)
             for track, crop, count in zip(group.tolist(), self._room, counts, strict=False):
                 yield track, crop[:count].view(np.uint8).copy().view(EVENT)
+        self.events_in_boxes += int(np.count_nonzero(in_a_box))
 
 
 @kernel
@@ -53,6 +69,7 @@ def _crop(
     sensor: tuple[int, int],
     size: tuple[int, int],
     crops: Events,
+    in_a_box: Array,
 ) -> Array:
     """A column's bits say which boxes span it, and a row's too: one AND tests every box."""
     counts = np.zeros(len(places), np.uint64)
@@ -66,9 +83,10 @@ def _crop(
             rows[:], columns[:] = 0, 0
             until_us = _mark(block[0]["t"], edges_us, boxes, places, size, rows, columns, mapping)
         seen, found = _sift(block, until_us, rows, columns, hits, masks)
-        index += seen
+        marks, index = in_a_box[index:], index + seen
         for hit in range(found):
             event, inside = block[hits[hit]], masks[hit]
+            marks[hits[hit]] = True
             while inside:
                 track = _lowest_bit(inside)
                 _place(event, mapping[track], crops[track, counts[track]])

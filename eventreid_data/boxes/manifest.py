@@ -1,72 +1,95 @@
-"""Which recordings make a store, and who is who in them."""
+"""Manifests: which recordings make a store, and who is who in them."""
 
 import difflib
+import logging
 import re
-import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from .._support.tables import read_rows, to_number
-from ..errors import InputError, require_range
-from ..formats.readers import EventStream, stream_events
-from ..tracklets import Id, parse_id
+from .._support.tables import is_comment, read_rows, separator_of, to_number
+from .._support.text import read_lines
+from .._support.words import counted, listed
+from ..errors import InputError
+from ..formats.options import READ_COLUMNS
+from ..tracklets import Id, parse_id, require_one_spelling
+from .labelled import AUTO, TRIGGERS, LabelledRecording
+from .manifest_rows import PATH_COLUMNS, manifest_rows
 
-_REQUIRED = ("recording", "camera", "boxes")
-_NUMBERS = {"fps": float, "offset_ms": float, "sensor_height": int, "sensor_width": int}
-_COLUMNS = (*_REQUIRED, "track", "person", *_NUMBERS, "time_unit")
+Recordings = str | Path | LabelledRecording | Mapping[str, LabelledRecording]
 
-
-@dataclass(frozen=True)
-class LabelledRecording:
-    recording: Path
-    boxes: Path
-    camera: Id = 1
-    fps: float | None = None
-    """Box frames a second; by default one per 33.3 ms."""
-    offset_ms: float | None = None
-    """When the first box frame starts on the recording's own clock; by default at 0."""
-    sensor_height: int | None = None
-    sensor_width: int | None = None
-    time_unit: str | None = None
-    people: dict[int | None, Id] = field(default_factory=dict)
-    """By track id. `None` stands for every other track."""
-
-    def __post_init__(self) -> None:
-        if self.fps is not None:
-            require_range("fps", self.fps, 0.001, 100_000)
-        if self.offset_ms is not None:
-            require_range("offset_ms", self.offset_ms, -(10**15), 10**15)
-
-    def open(self) -> EventStream:
-        return stream_events(self.recording, self.sensor_height, self.sensor_width, self.time_unit)
+_SUFFIXES = (".csv", ".tsv", ".txt")
+_TOP_BYTES = 1 << 14
+_EVENT_ROW = re.compile(rb"([-+.\deE]+[,;\s]+){3}\w+\W*")
 
 
-def read_manifest(path: Path, **defaults: Any) -> dict[str, LabelledRecording]:
-    """By each recording's name as the manifest spells it. `defaults` fill in empty cells."""
-    rows = read_rows(path)
-    headers = ([re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells] for _, cells in rows)
-    header = next((names for names in headers if "recording" in names), [])
-    if missing := [name for name in _REQUIRED if name not in header]:
-        raise InputError(
-            f"{path}: has no column {missing[0]}, as a manifest must; a recording needs --boxes "
-            "or --detect"
-        )
-    _require_plain_columns(path, header)
+def given_recordings(source: Recordings, keywords: dict[str, Any]) -> dict[str, LabelledRecording]:
+    """The recordings that a caller means, by name.
 
+    Args:
+        source: A recording's path, a manifest's path, one `LabelledRecording`, or several by name.
+        keywords: Those that are fields of `LabelledRecording` or `ReadOptions` are taken out. They
+            describe the recording, or fill a manifest's empty cells.
+    """
+    reading = {name: keywords.pop(name) for name in READ_COLUMNS if name in keywords}
+    names = [each.name for each in fields(LabelledRecording)]
+    facts = {name: keywords.pop(name) for name in names if name in keywords}
+
+    def described(labelled: LabelledRecording) -> LabelledRecording:
+        labelled = replace(labelled, **facts)
+        return replace(labelled, reading=replace(labelled.reading, **reading))
+
+    if isinstance(source, Mapping):
+        return {name: described(labelled) for name, labelled in source.items()}
+    if isinstance(source, LabelledRecording):
+        return {Path(source.recording).stem: described(source)}
+    if is_manifest(source):
+        if facts.get("boxes"):
+            raise InputError(f"{source}: a manifest names its own box files; leave out `boxes`")
+        return read_manifest(source, described(LabelledRecording(source)))
+    return {Path(source).stem: described(LabelledRecording(source))}
+
+
+def is_manifest(source: Recordings) -> bool:
+    """Whether this is a table that speaks of recordings and cameras, and not a table of events."""
+    if not isinstance(source, str | Path) or Path(source).suffix.lower() not in _SUFFIXES:
+        return False
+    with suppress(OSError), Path(source).open("rb") as file:
+        top = file.read(_TOP_BYTES).replace(b"\0", b"")  # so that UTF-16 gets its own message
+        rows = [line for line in top.splitlines() if line.strip(b' ,;\t"')]
+        has_events = any(_EVENT_ROW.fullmatch(line) for line in rows[-2:])
+        return not has_events and bool(re.search(rb"(?i)recording|boxes", top))
+    return False
+
+
+def read_manifest(
+    path: str | Path, defaults: LabelledRecording | None = None
+) -> dict[str, LabelledRecording]:
+    """Read a table with a row for each recording, or for each of its tracks.
+
+    Args:
+        path: The table. Paths in it are relative to its folder.
+        defaults: Gives the values of empty cells.
+
+    Returns:
+        The recordings, by their names as the manifest spells them.
+    """
+    path = Path(path)
     facts: dict[str, dict[str, Any]] = defaultdict(dict)
     people: dict[str, dict[int | None, Id]] = defaultdict(dict)
     names: dict[Path, str] = {}
-    for line, cells in rows:
-        place = f"{path}, line {line}"
-        if len(cells) > len(header):
-            raise InputError(f"{place}: has more cells than the header has columns")
-        pairs = zip(header, cells, strict=False)
-        row = {name: _typed(place, name, cell) for name, cell in pairs if cell and name in _COLUMNS}
+    spellings: dict[str, list[str]] = {"person": [], "camera": []}
+    for place, row in manifest_rows(path):
         if "recording" not in row:
             raise InputError(f"{place}: names no recording")
-        name = names.setdefault((path.parent / row["recording"]).resolve(), row.pop("recording"))
+        spelled = row.pop("recording").replace("\\", "/")
+        name = names.setdefault((path.parent / spelled).resolve(), spelled)
+        for column in spellings.keys() & row.keys():
+            spellings[column].append(row[column])
+            row[column] = parse_id(row[column])
         track, person = row.pop("track", None), row.pop("person", None)
         if person is not None and people[name].setdefault(track, person) != person:
             raise InputError(f"{place}: that track is already person {people[name][track]}")
@@ -75,45 +98,30 @@ def read_manifest(path: Path, **defaults: Any) -> dict[str, LabelledRecording]:
                 raise InputError(f"{place}: {name} already has {column} {facts[name][column]}")
     if not names:
         raise InputError(f"{path}: lists no recordings")
-    _require_one_spelling(path, [each for labels in people.values() for each in labels.values()])
-    _require_one_spelling(path, [each.get("camera") for each in facts.values()])
-
-    recordings = {}
-    for name in names.values():
-        if missing := [column for column in _REQUIRED[1:] if column not in facts[name]]:
-            raise InputError(f"{path}: gives no {missing[0]} for {name}")
-        paths = {"recording": path.parent / name, "boxes": path.parent / facts[name]["boxes"]}
-        recordings[name] = LabelledRecording(**defaults | facts[name] | paths, people=people[name])
-    return recordings
+    for typed in spellings.values():
+        require_one_spelling(typed, path)
+    defaults = defaults or LabelledRecording(path)
+    return {
+        name: _recording(path, name, facts[name], replace(defaults, people=people[name]))
+        for name in names.values()
+    }
 
 
-def _require_plain_columns(path: Path, header: list[str]) -> None:
-    """Columns of the user's own are ignored, but not one that may be a misspelling of ours."""
-    absent = [name for name in _COLUMNS if name not in header]
-    for name in header:
-        if name in _COLUMNS and header.count(name) > 1:
-            raise InputError(f"{path}: column {name} is repeated")
-        if name not in _COLUMNS and (hints := difflib.get_close_matches(name, absent, 1)):
-            raise InputError(f"{path}: column {name} is unknown; rename it, perhaps to {hints[0]}")
+def _recording(
+    path: Path, name: str, facts: dict[str, Any], defaults: LabelledRecording
+) -> LabelledRecording:
+    for column in facts.keys() & PATH_COLUMNS:
+        if facts[column] != TRIGGERS:
+            facts[column] = path.parent / facts[column].replace("\\", "/")
+    reading = {column: facts.pop(column) for column in facts.keys() & READ_COLUMNS}
+    if "camera" not in facts:
+        raise InputError(f"{path}: gives no camera for {name}")
+    if facts.keys() & {"fps", "frame_times"}:
+        facts = {"fps": None, "frame_times": None} | facts  # a row's timing replaces the default
+    try:
+        facts["reading"] = replace(defaults.reading, **reading)
+        return replace(defaults, recording=path.parent / name, **facts)
+    except InputError as error:
+        raise InputError(f"{path}, {name}: {str(error).replace('`', '')}") from error
 
 
-def _typed(place: str, column: str, cell: str) -> Any:
-    if kind := (_NUMBERS | {"track": int}).get(column):
-        number = to_number(cell)
-        if number is None or (kind is int and number % 1 != 0):
-            raise InputError(f"{place}: {column} must be a number, not {cell!r}")
-        return kind(number)
-    if column in ("person", "camera"):
-        return parse_id(re.sub(r"^(\d+)[.,]0+$", r"\1", cell))  # spreadsheets write 7 as 7.0
-    return cell.replace("\\", "/")
-
-
-def _require_one_spelling(path: Path, names: list[Id | None]) -> None:
-    """`Ann` and `ann` as two people would put one person on both sides of a split."""
-    spellings: dict[str, Id | None] = {}
-    for name in names:
-        plain = unicodedata.normalize("NFKC", str(name)).casefold()
-        if (other := spellings.setdefault(plain, name)) != name:
-            raise InputError(
-                f"{path}: {other} and {name} differ only in case or form; use one spelling"
-            )

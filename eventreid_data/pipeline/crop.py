@@ -1,147 +1,214 @@
-"""Recordings and boxes to stores: read, denoise, crop, accumulate."""
+"""Recordings and boxes to stores."""
 
-import hashlib
-from collections import Counter
+import logging
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .._support.arrays import Events
-from .._support.files import checksum, require_outside
-from ..boxes.alignment import TimedBoxes, time_boxes
-from ..boxes.cropping import Cropper
-from ..boxes.frames import first_time_us
-from ..boxes.manifest import LabelledRecording
+from .._support.files import require_outside
+from .._support.words import counted, listed
+from ..boxes.labelled import LabelledRecording
+from ..boxes.manifest import Recordings, given_recordings, is_manifest
+from ..boxes.placement import PlacedBoxes, place_boxes
+from ..boxes.tracks import Track
 from ..errors import InputError
-from ..events.array import NO_EVENTS
 from ..events.windows import RECORDING_WINDOW_US
-from ..formats.readers import EventStream
 from ..sources.splits import own_splits
 from ..store.reader import Store
 from ..store.schema import StorePlan
-from ..store.writer import ShardWriter
-from ..tracklets import Tracklet
-from .runner import Advance, build_store
+from ..tracklets import JUNK, Id, Tracklet
+from .crop_task import RecordingTask
+from .keywords import with_keywords
+from .runner import build_store
 from .settings import MIXED_SIZE, CropSettings, WorkOptions
-from .sink import EventSink
+
+_DETECTION_KEYWORDS = ("confidence", "device")
+_NAMED_IN_A_NOTE = 5
+
+_log = logging.getLogger(__name__)
 
 
 def crop(
-    recordings: LabelledRecording | Mapping[str, LabelledRecording],
+    recordings: Recordings,
     output: str | Path,
     settings: CropSettings | None = None,
     options: WorkOptions | None = None,
+    *,
+    detect: str | Path | None = None,
+    **keywords: Any,
 ) -> Store:
-    """Crop one recording, whose tracks are then its people, or several by name.
+    """Cut people out of recordings, into a store with a tracklet for each track.
 
-    Among several, a track without a person gets a name of its own and is in no split.
+    The boxes are checked against the events. Tracks whose person is not given are in no split. If
+    the store is there already, only recordings that it lacks are cropped.
+
+    Args:
+        recordings: The path of a recording or of a manifest, a `LabelledRecording`, or a mapping of
+            them by name.
+        output: The store's folder.
+        settings: What the store holds.
+        options: How the work is done.
+        detect: A YOLO model's file, to find the people in recordings that have no boxes. What it
+            finds goes to a folder beside the store, whose name ends in `-detections`.
+        **keywords: Any field of `LabelledRecording` (such as `boxes`, `fps` and `offset_ms`),
+            `ReadOptions`, `DetectSettings`, `CropSettings`, `Windows` or `WorkOptions`, or
+            `window_ms`. With a manifest, those about a recording fill its empty cells.
+
+    Example:
+        ```python
+        hall = crop("hall.raw", "hall", boxes="hall.txt", fps=30, people={4: "Ann", 7: "Bo"})
+        people = crop("manifest.csv", "people", keep_events=True)
+        ```
     """
-    settings = settings or CropSettings()
+    output = Path(output)
+    alone = not (isinstance(recordings, Mapping) or is_manifest(recordings))
+    named = given_recordings(recordings, keywords)
+    detection = {name: keywords.pop(name) for name in _DETECTION_KEYWORDS if name in keywords}
+    settings, options = with_keywords(settings or CropSettings(), options, keywords)
     if settings.windows.per_image:
         windows = replace(settings.windows, window_us=RECORDING_WINDOW_US)
         settings = replace(settings, windows=windows)
-    alone = isinstance(recordings, LabelledRecording)
-    if isinstance(recordings, LabelledRecording):
-        recordings = {Path(recordings.recording).stem: recordings}
-    plans = {
-        name: time_boxes(each, settings.pad, settings.max_gap_ms, settings.min_ms, settings.trim)
-        for name, each in recordings.items()
-    }
-    if not any(plan.tracks for plan in plans.values()):
-        raise InputError(f"no track lasts {settings.min_ms:g} ms; lower --min-ms")
-    if not settings.height:
-        boxes = np.concatenate([track.boxes for plan in plans.values() for track in plan.tracks])
-        sizes = np.unique(boxes[:, [3, 2]] - boxes[:, [1, 0]], axis=0).tolist()
-        height, width = sizes[0] if len(sizes) == 1 else MIXED_SIZE
-        settings = replace(settings, height=height, width=width)
+    if detect is not None:
+        named = _detected(named, alone, output, options, weights=detect, **detection)
+    elif unused := [*detection, *("video" for each in named.values() if each.video)]:
+        raise InputError(f"`{unused[0]}` needs `detect`")
 
-    tasks, known = [], []
-    for name, plan in plans.items():
-        require_outside(Path(output), plan.file.path)
-        tracklets = list(_tracklets(name, plan, alone))
-        known += [tracklet for tracklet, labelled in tracklets if labelled]
+    # A video may well run for longer than the recording.
+    placed = {name: place_boxes(each, settings.trim or bool(each.video)) for name, each in named.items()}
+    tracks = {name: _tracks(name, each, settings) for name, each in placed.items()}
+    if not any(tracks.values()):
+        raise InputError(f"no track lasts {settings.min_ms:g} ms; lower `min_ms`")
+    settings = _sized(settings, tracks, None if options.overwrite else output)
+
+    tasks, labelled, unlabelled = [], [], []
+    for name, each in placed.items():
+        require_outside(output, each.file.path)
+        people = _people(each, ids_are_people=alone and bool(settings.test_people))
+        tracklets = list(_tracklets(name, each.labelled.camera, tracks[name], people, alone))
+        for tracklet, track in zip(tracklets, tracks[name], strict=True):
+            (labelled if track.id in people else unlabelled).append(tracklet)
         if tracklets:
-            tasks.append(_RecordingTask([tracklet for tracklet, _ in tracklets], plan, settings))
-    record = settings.record() | {"recordings": {name: plans[name].record() for name in plans}}
-    splits = own_splits(known, settings.test_people) if known or settings.test_people else []
-    manifest = StorePlan(
-        "recordings", *settings.size, settings.windows.channels, record, [], splits
+            tasks.append(RecordingTask(name, tracklets, tracks[name], each, settings))
+
+    record = settings.record() | {"recordings": {name: placed[name].record() for name in placed}}
+    plan = StorePlan(
+        "recordings",
+        *settings.size,
+        settings.windows.channels,
+        record,
+        splits=own_splits(labelled, settings.test_people) if labelled or settings.test_people else [],
+        origin="real",
+        unlabelled=[tracklet.key for tracklet in unlabelled],
     )
-    return build_store(Path(output), manifest, tasks, options or WorkOptions())
+    store = build_store(output, plan, tasks, options, grows=True)
+    if empty := [tracklet.key for tracklet in store.tracklets if not tracklet.event_count]:
+        _log.warning(
+            f"{counted(len(empty), 'tracklet')} of {len(store.tracklets):,} got no events: "
+            f"{_some(empty)}. To check the boxes, draw them with the show command."
+        )
+    return store
 
 
-def _tracklets(name: str, plan: TimedBoxes, alone: bool) -> Iterator[tuple[Tracklet, bool]]:
-    """Each track's tracklet, and whether we know who it is."""
-    people = plan.labelled.people
+def share_in_boxes(store: Store) -> str:
+    """How many of the recordings' events lay in boxes, in words. It is empty if that is unknown."""
+    notes = {name: note for name, note in store.notes.items() if note.get("events")}
+    if not notes:
+        return ""
+    inside = sum(note["events_in_boxes"] for note in notes.values())
+    total = sum(note["events"] for note in notes.values())
+    text = f"{inside / total:.1%} of the events ({inside:,} of {total:,})"
+    if len(notes) == 1:
+        return text
+    shares = {name: note["events_in_boxes"] / note["events"] for name, note in notes.items()}
+    lowest = min(shares, key=shares.__getitem__)
+    return f"{text}; the least is {shares[lowest]:.1%}, in {lowest}"
+
+
+def _detected(
+    named: dict[str, LabelledRecording], alone: bool, output: Path, options: WorkOptions, **how: Any
+) -> dict[str, LabelledRecording]:
+    from .detect import DetectSettings, detect  # OpenCV is slow to load
+
+    settings = DetectSettings(**how)
+    if all(each.boxes for each in named.values()):
+        raise InputError("every recording has `boxes` already, so `detect` has nothing to do")
+    store = output.resolve() if output.name in ("", "..") else output
+    root = store.with_name(f"{store.name}-detections")
+    folders = {name: root if alone else root / re.sub(r"[/:]+|^\.", "_", name) for name in named}
+    if len({str(folder).casefold() for folder in folders.values()}) < len(folders):
+        raise InputError(f"two recordings would share a folder in {root}; rename one of them")
+    return {
+        name: each if each.boxes else detect(each, folders[name], settings, options.overwrite, options.progress)
+        for name, each in named.items()
+    }
+
+
+def _tracks(name: str, placed: PlacedBoxes, settings: CropSettings) -> list[Track]:
+    every = placed.tracks(settings.pad, settings.max_gap_ms)
+    kept = [track for track in every if track.end_us - track.start_us >= 1000 * settings.min_ms]
+    if len(kept) < len(every):
+        short = counted(len(every) - len(kept), "tracklet")
+        _log.info(f"{name}: left out {short} of less than {settings.min_ms:g} ms.")
+    return kept
+
+
+def _sized(settings: CropSettings, tracks: dict[str, list[Track]], store: Path | None) -> CropSettings:
+    """Without a given size, crops keep that of the boxes, if there is only one."""
+    if settings.height:
+        return settings
+    boxes = np.concatenate([track.boxes for each in tracks.values() for track in each])
+    widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
+    one_size = not (np.ptp(heights) or np.ptp(widths))
+    height, width = (int(heights[0]), int(widths[0])) if one_size else MIXED_SIZE
+    with suppress(InputError):
+        there = StorePlan.read(store) if store else None
+        if there and set(there.settings.get("recordings", tracks)) < set(tracks):
+            height, width = there.height, there.width  # new recordings join at the store's size
+    return replace(settings, height=height, width=width)
+
+
+def _people(placed: PlacedBoxes, ids_are_people: bool) -> dict[int, Id]:
+    """The person of each track that has one."""
+    given, path = placed.labelled.people, placed.file.path
+    track_ids = {box.track or 0 for box in placed.file.boxes}
+    if unknown := given.keys() - {None, *track_ids, *placed.trimmed_tracks}:
+        raise InputError(f"{path}: has no track {min(map(str, unknown))}, which has a person")
+    people = {
+        track: person
+        for track in track_ids
+        if (person := given.get(track, given.get(None, track if ids_are_people else None))) is not None
+    }
+    tracks_seen: dict[tuple[Id, int], int] = {}
+    for box in placed.file.boxes:
+        track = box.track or 0
+        person = people.get(track, JUNK)
+        if person != JUNK and (other := tracks_seen.setdefault((person, box.frame), track)) != track:
+            raise InputError(
+                f"{placed.labelled.recording}: tracks {other} and {track} are both in frame "
+                f"{box.frame + placed.file.first_number} of {path}, so they cannot both be "
+                f"{person}; give each track its own row and person"
+            )
+    return people
+
+
+def _tracklets(
+    name: str, camera: Id, tracks: list[Track], people: dict[int, Id], alone: bool
+) -> Iterator[Tracklet]:
+    """An unknown person is named after the track, and among several recordings after that too."""
     pieces: Counter[int] = Counter()
-    for track in plan.tracks:
+    for track in tracks:
         pieces[track.id] += 1
         key = f"{name}/{track.id}" + (f"-{pieces[track.id]}" if pieces[track.id] > 1 else "")
-        person = people.get(track.id, people.get(None, track.id if alone else None))
-        named = f"{name}#{track.id}" if person is None else person
-        yield Tracklet(key, named, plan.labelled.camera), person is not None
+        stand_in = track.id if alone and not people else f"{name}#{track.id}"
+        yield Tracklet(key, people.get(track.id, stand_in), camera)
 
 
-@dataclass(frozen=True)
-class _RecordingTask:
-    tracklets: list[Tracklet]
-    plan: TimedBoxes
-    settings: CropSettings
-
-    @property
-    def work(self) -> int:
-        return sum(len(track.boxes) for track in self.plan.tracks)
-
-    def fingerprints(self) -> dict[str, str]:
-        recording = checksum(Path(self.plan.labelled.recording)).encode()
-        return {
-            tracklet.key: hashlib.sha256(
-                recording + track.edges_us.tobytes() + track.boxes.tobytes()
-            ).hexdigest()
-            for tracklet, track in zip(self.tracklets, self.plan.tracks, strict=True)
-        }
-
-    def write(self, shard: ShardWriter, advance: Advance) -> None:
-        stream, tracks = self.plan.labelled.open(), self.plan.tracks
-        cropper = Cropper(tracks, (stream.height, stream.width), self.settings.size)
-        fingerprints = self.fingerprints()
-        sinks: dict[int, EventSink] = {}
-        waiting = sorted(range(len(tracks)), key=lambda place: -tracks[place].end_us)
-
-        def sink(place: int) -> EventSink:
-            if place not in sinks:
-                start_us = tracks[place].start_us
-                sinks[place] = EventSink(shard, self.tracklets[place], self.settings, start_us)
-            return sinks[place]
-
-        def close_until(t_us: float) -> None:
-            while waiting and tracks[waiting[-1]].end_us <= t_us:
-                place = waiting.pop()
-                sink(place).push(NO_EVENTS, tracks[place].end_us)
-                sinks.pop(place).close(fingerprints[self.tracklets[place].key])
-                advance(len(tracks[place].boxes))
-
-        for events in self._cleaned(stream):
-            now_us = int(events[-1]["t"])
-            for place, cropped in cropper.crop(events):
-                sink(place).push(cropped, min(now_us, tracks[place].end_us))
-            close_until(now_us)
-        close_until(np.inf)
-
-    def _cleaned(self, stream: EventStream) -> Iterator[Events]:
-        def checked() -> Iterator[Events]:
-            last_us = first_us = first_time_us(stream)
-            for events in stream.in_time_order():
-                last_us = int(events[-1]["t"])
-                yield events
-            self.plan.require_end(first_us, last_us)
-
-        settings, size = self.settings, (stream.height, stream.width)
-        if not (settings.hot_pixels or settings.denoise_ms):
-            return checked()
-        from ..events.denoise import denoised, find_hot_pixels  # SciPy is slow to load
-
-        hot = find_hot_pixels(stream, *size) if settings.hot_pixels else np.zeros(size, bool)
-        return denoised(checked(), hot, round((settings.denoise_ms or 0) * 1000))
+def _some(names: list[str]) -> str:
+    more = len(names) - _NAMED_IN_A_NOTE
+    return listed(names[:_NAMED_IN_A_NOTE] + [f"{more:,} more"] * (more > 0))
