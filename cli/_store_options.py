@@ -16,11 +16,6 @@ test_people = cloup.option(
     callback=comma_list,
     help="Make one split, which tests on these people and trains on the others.",
 )
-keep_grey = cloup.option(
-    "--keep-grey",
-    is_flag=True,
-    help="Store the grey pictures too, which is all that training needs to simulate afresh.",
-)
 workers = cloup.option(
     "--workers", type=POSITIVE, help="Use this many processes.  [default: one for each core]"
 )

@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
+from .keywords import with_keywords
 from .runner import Advance, build_store
 from .settings import StoreSettings, WorkOptions
 from .sink import EventSink
@@ -24,9 +26,10 @@ _CHECKED_FIRST = 8  # tracklets whose timing is checked before anything is writt
 def reaccumulate(
     store: str | Path | Store,
     output: str | Path,
-    windows: Windows,
+    windows: Windows | None = None,
     keep_events: bool = False,
     options: WorkOptions | None = None,
+    **keywords: Any,
 ) -> Store:
     """Cut a store's kept events into other frames, without simulating or cropping again.
 
@@ -38,18 +41,24 @@ def reaccumulate(
         windows: How to cut the events into frames.
         keep_events: Keep the events in the new store too.
         options: How the work is done.
+        **keywords: `window_ms`, or any field of `Windows` or `WorkOptions`.
 
     Example:
-        >>> slow = reaccumulate("eventreid-demo/store", "slow", Windows(window_us=80_000))
+        >>> slow = reaccumulate("eventreid-demo/store", "slow", window_ms=80)
     """
     store = open_store(store)
     store.require_events()
     require_outside(Path(output), store.path)
     require_outside(store.path, Path(output))
+    if fixed := keywords.keys() & {"height", "width", "test_people"}:
+        raise InputError(f"`{fixed.pop()}` is that of {store.path}, and cannot be changed here")
+    given = StoreSettings(store.height, store.width, windows or Windows(), keep_events)
+    settings, options = with_keywords(given, options, keywords)
+    windows = settings.windows
     has_images = any(each.image_count for each in store.tracklets)
     if windows.per_image and not has_images:
         windows = replace(windows, window_us=RECORDING_WINDOW_US)
-    settings = StoreSettings(store.height, store.width, windows, keep_events)
+        settings = replace(settings, windows=windows)
     tasks = [_TrackletTask(store, tracklet, settings) for tracklet in store.tracklets]
     for task in tasks[:_CHECKED_FIRST]:
         task.require_timing()
@@ -58,7 +67,7 @@ def reaccumulate(
     plan = replace(
         store.manifest, channels=windows.channels, settings=record, shards=[], unlabelled=unlabelled
     )
-    return build_store(Path(output), plan, tasks, options or WorkOptions())
+    return build_store(Path(output), plan, tasks, options)
 
 
 @dataclass(frozen=True)
