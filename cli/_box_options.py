@@ -67,7 +67,14 @@ CONFIDENCE = cloup.option(
 )
 detection = cloup.option_group("Detection", DETECT, CONFIDENCE)
 
-LABELLING: tuple[str, ...] = ("boxes", "fps", "offset_ms", "frame_times", "image_height", "image_width")
+LABELLING: tuple[str, ...] = (
+    "boxes",
+    "fps",
+    "offset_ms",
+    "frame_times",
+    "image_height",
+    "image_width",
+)
 LABELLING += ("person_class", "check_boxes")
 
 

@@ -40,7 +40,9 @@ class Cropper:
 
     def in_view(self, first_us: int, last_us: int) -> list[int]:
         """The positions of the tracks that have a box at some time from `first_us` to `last_us`."""
-        return list(np.flatnonzero((self._starts_us <= last_us) & (self._ends_us > first_us)).tolist())
+        return list(
+            np.flatnonzero((self._starts_us <= last_us) & (self._ends_us > first_us)).tolist()
+        )
 
     def crop(self, events: Events) -> Iterator[tuple[int, Events]]:
         """For sorted events inside the sensor: each track in view, by position, and its events."""

@@ -140,7 +140,9 @@ class Evidence:
     def _within(self, survey: Survey, table: Array) -> tuple[Array, Array]:
         """For each reading, the range of boxes whose frames meet the surveyed time."""
         periods_us, offsets_us = table[:, 0], table[:, 1]
-        firsts = self._moments.searchsorted((survey.first_us - offsets_us) / periods_us - 1, "right")
+        firsts = self._moments.searchsorted(
+            (survey.first_us - offsets_us) / periods_us - 1, "right"
+        )
         lasts = self._moments.searchsorted((survey.last_us - offsets_us) / periods_us, "right")
         return firsts, lasts
 
@@ -157,7 +159,13 @@ class Evidence:
         return np.stack([contrasts.mean(axis=1), errors])
 
     def _contrasts(
-        self, survey: Survey, table: Array, firsts: Array, lasts: Array, effort: Effort, phase: float
+        self,
+        survey: Survey,
+        table: Array,
+        firsts: Array,
+        lasts: Array,
+        effort: Effort,
+        phase: float,
     ) -> Array:
         boxes = (self._moments + phase, self._corners, self._weights_before)
         sample = tuple(survey.sample())
@@ -240,7 +248,9 @@ def _contrast(
 
 
 @kernel
-def _on_sensor(left: float, top: float, right: float, bottom: float, sensor: Size) -> tuple[int, ...]:
+def _on_sensor(
+    left: float, top: float, right: float, bottom: float, sensor: Size
+) -> tuple[int, ...]:
     height, width = sensor
     return (
         round(min(max(left, 0), width)),

@@ -71,10 +71,14 @@ def follow_detections(
         boxes = tracker.update(frame, usable(found))
         corners = whole_pixels(np.array([box.corners for box in boxes]).reshape(-1, 4))
         edges_us = np.array([start_us, end_us])
-        tracks = [Track(box.track or 0, edges_us, each[None]) for box, each in zip(boxes, corners, strict=True)]
+        tracks = [
+            Track(box.track or 0, edges_us, each[None])
+            for box, each in zip(boxes, corners, strict=True)
+        ]
         crops = dict(Cropper(tracks, sensor, size).crop(events)) if tracks and len(events) else {}
         people = [
-            Seen(tracks[place].id, box, crops.get(place, NO_EVENTS)) for place, box in enumerate(boxes)
+            Seen(tracks[place].id, box, crops.get(place, NO_EVENTS))
+            for place, box in enumerate(boxes)
         ]
         ended, live = sorted(live - tracker.live), tracker.live
         yield Step(start_us, end_us, counts, people, ended)

@@ -57,7 +57,10 @@ def _read_times_us(path: Path) -> Array:
     if len(rows) < 2:
         raise InputError(f"{path}: must list the time of each frame, one on a line")
     column = _time_column(path, header, rows)
-    times = [_exact(f"{path}, line {line}", cells[column:]) for line, cells in zip(lines, rows, strict=True)]
+    times = [
+        _exact(f"{path}, line {line}", cells[column:])
+        for line, cells in zip(lines, rows, strict=True)
+    ]
     for line, earlier, later in zip(lines[1:], times, times[1:], strict=False):
         if later <= earlier:
             raise InputError(f"{path}, line {line}: each time must be later than the one above")

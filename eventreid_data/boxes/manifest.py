@@ -1,22 +1,18 @@
 """Manifests: which recordings make a store, and who is who in them."""
 
-import difflib
-import logging
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from .._support.tables import is_comment, read_rows, separator_of, to_number
-from .._support.text import read_lines
-from .._support.words import counted, listed
 from ..errors import InputError
 from ..formats.options import READ_COLUMNS
-from ..tracklets import Id, parse_id, require_one_spelling
-from .labelled import AUTO, TRIGGERS, LabelledRecording
+from ..tracklets import Id, parse_id
+from .labelled import TRIGGERS, LabelledRecording
 from .manifest_rows import PATH_COLUMNS, manifest_rows
 
 Recordings = str | Path | LabelledRecording | Mapping[str, LabelledRecording]
@@ -125,3 +121,12 @@ def _recording(
         raise InputError(f"{path}, {name}: {str(error).replace('`', '')}") from error
 
 
+def require_one_spelling(names: list[str], path: Path) -> None:
+    """`Ann` and `ann` as two people would put one person on both sides of a split."""
+    spellings: dict[str, str] = {}
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold()
+        if (other := spellings.setdefault(plain, name)) != name:
+            raise InputError(
+                f"{path}: {other} and {name} differ only in case or form; use one spelling"
+            )

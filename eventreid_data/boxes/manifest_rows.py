@@ -129,5 +129,7 @@ def _ungrouped(place: str, column: str, cell: str, separator: str) -> str:
     # Commas part the cells only where the point is the decimal sign.
     if sign in ",." and separator != "," and len(re.findall("[,.]", cell)) == 1:
         plain, decimal = cell.replace(sign, ""), f"{to_number(cell):g}"
-        raise InputError(f"{place}: {column} {cell} may be {plain} or {decimal}; write one of these")
+        raise InputError(
+            f"{place}: {column} {cell} may be {plain} or {decimal}; write one of these"
+        )
     return cell if sign == "." and cell.count(".") == 1 else cell.replace(sign, "")

@@ -24,7 +24,9 @@ def choose_by_span(
     """
     if not survey.complete:
         return statement.reading
-    reading = statement.reading if statement.offset else _origin(statement, evidence, survey, subject)
+    reading = (
+        statement.reading if statement.offset else _origin(statement, evidence, survey, subject)
+    )
     if not statement.rate and survey.event_count >= _FEW_EVENTS:
         _require_default_rate_to_fit(statement, reading, evidence, survey, subject)
     return reading
@@ -80,7 +82,9 @@ def _origin(statement: Statement, evidence: Evidence, survey: Survey, subject: s
     if not others:
         return zero
     start = min(others, key=lambda reading: _frames_outside(reading, evidence, survey))
-    fewer_outside = _frames_outside(zero, evidence, survey) - _frames_outside(start, evidence, survey)
+    fewer_outside = _frames_outside(zero, evidence, survey) - _frames_outside(
+        start, evidence, survey
+    )
     at_zero, at_start = (evidence.fit(survey, each).agreement for each in (zero, start))
     start_is_better = at_start - at_zero >= _HOLDS_EVENTS
 

@@ -140,4 +140,8 @@ def link(boxes: list[Box], fps: float) -> list[Box]:
     # Someone who labels every 50th frame has not lost the person in between.
     usual_step = float(np.median(np.diff(list(frames)))) if len(frames) > 1 else 1
     tracker = Tracker(max(fps, 2 * usual_step), motion=FOREIGN_BOXES)
-    return [box for frame, found in frames.items() for box in tracker.update(frame, as_detections(found))]
+    return [
+        box
+        for frame, found in frames.items()
+        for box in tracker.update(frame, as_detections(found))
+    ]

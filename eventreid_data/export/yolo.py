@@ -18,11 +18,10 @@ from ..boxes.placement import PlacedBoxes, place_boxes
 from ..errors import InputError, require_range
 from ..events.render import render
 from ..sources.event_reid import EXPORT_RECORD
+from .stores import EARLIER_FILES
 
 _DATA_YAML = "train: images/train\nval: images/val\nnames:\n  0: person\n"
 _FOLDERS = ("images/train", "images/val", "labels/train", "labels/val")
-_SIX_DIGITS = "[0-9]" * 6
-_EARLIER_FILES = ("data.yaml", f"images/*/{_SIX_DIGITS}.png", f"labels/*/{_SIX_DIGITS}.txt")
 
 
 def export_yolo(
@@ -63,7 +62,7 @@ def export_yolo(
     boxes = {name: _boxes_by_frame(each) for name, each in placed.items()}
     total = sum(max(frames) + 1 - min(frames) for frames in boxes.values())
     with (
-        new_folder(output, EXPORT_RECORD, {"format": "yolo"}, overwrite, _EARLIER_FILES) as folder,
+        new_folder(output, EXPORT_RECORD, {"format": "yolo"}, overwrite, EARLIER_FILES) as folder,
         progress_bar("Frames", total, shown=progress) as advance,
     ):
         (folder / "data.yaml").write_text(_DATA_YAML)

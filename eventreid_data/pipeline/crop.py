@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -80,7 +80,9 @@ def crop(
         raise InputError(f"`{unused[0]}` needs `detect`")
 
     # A video may well run for longer than the recording.
-    placed = {name: place_boxes(each, settings.trim or bool(each.video)) for name, each in named.items()}
+    placed = {
+        name: place_boxes(each, settings.trim or bool(each.video)) for name, each in named.items()
+    }
     tracks = {name: _tracks(name, each, settings) for name, each in placed.items()}
     if not any(tracks.values()):
         raise InputError(f"no track lasts {settings.min_ms:g} ms; lower `min_ms`")
@@ -102,7 +104,9 @@ def crop(
         *settings.size,
         settings.windows.channels,
         record,
-        splits=own_splits(labelled, settings.test_people) if labelled or settings.test_people else [],
+        splits=own_splits(labelled, settings.test_people)
+        if labelled or settings.test_people
+        else [],
         origin="real",
         unlabelled=[tracklet.key for tracklet in unlabelled],
     )
@@ -144,7 +148,9 @@ def _detected(
     if len({str(folder).casefold() for folder in folders.values()}) < len(folders):
         raise InputError(f"two recordings would share a folder in {root}; rename one of them")
     return {
-        name: each if each.boxes else detect(each, folders[name], settings, options.overwrite, options.progress)
+        name: each
+        if each.boxes
+        else detect(each, folders[name], settings, options.overwrite, options.progress)
         for name, each in named.items()
     }
 
@@ -158,7 +164,9 @@ def _tracks(name: str, placed: PlacedBoxes, settings: CropSettings) -> list[Trac
     return kept
 
 
-def _sized(settings: CropSettings, tracks: dict[str, list[Track]], store: Path | None) -> CropSettings:
+def _sized(
+    settings: CropSettings, tracks: dict[str, list[Track]], store: Path | None
+) -> CropSettings:
     """Without a given size, crops keep that of the boxes, if there is only one."""
     if settings.height:
         return settings
@@ -182,13 +190,17 @@ def _people(placed: PlacedBoxes, ids_are_people: bool) -> dict[int, Id]:
     people = {
         track: person
         for track in track_ids
-        if (person := given.get(track, given.get(None, track if ids_are_people else None))) is not None
+        if (person := given.get(track, given.get(None, track if ids_are_people else None)))
+        is not None
     }
     tracks_seen: dict[tuple[Id, int], int] = {}
     for box in placed.file.boxes:
         track = box.track or 0
         person = people.get(track, JUNK)
-        if person != JUNK and (other := tracks_seen.setdefault((person, box.frame), track)) != track:
+        if (
+            person != JUNK
+            and (other := tracks_seen.setdefault((person, box.frame), track)) != track
+        ):
             raise InputError(
                 f"{placed.labelled.recording}: tracks {other} and {track} are both in frame "
                 f"{box.frame + placed.file.first_number} of {path}, so they cannot both be "

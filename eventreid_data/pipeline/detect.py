@@ -19,7 +19,7 @@ from ..boxes.frame_times import frame_times_us
 from ..boxes.frames import first_time_us, sensor_frames, steady_clock
 from ..boxes.labelled import AUTO, LabelledRecording
 from ..boxes.placement import place_boxes
-from ..boxes.tracker import DEFAULT_CONFIDENCE, Tracker, as_detections
+from ..boxes.tracker import DEFAULT_CONFIDENCE, Tracker
 from ..boxes.tracks import Clock
 from ..errors import InputError, require_range
 from ..events.render import render
@@ -93,7 +93,9 @@ def _record(labelled: LabelledRecording, settings: DetectSettings) -> dict[str, 
     given = {name: getattr(labelled, name) for name in names} | labelled.reading.record()
     given |= {"weights": settings.weights, "confidence": settings.confidence}
     return {
-        name: checksum(Path(value)) if isinstance(value, str | Path) and Path(value).is_file() else str(value)
+        name: checksum(Path(value))
+        if isinstance(value, str | Path) and Path(value).is_file()
+        else str(value)
         for name, value in given.items()
     }
 
@@ -149,7 +151,9 @@ def _tracked_boxes(
     from ..boxes.detection import Detector, read_homography, warp_box  # this loads torch
 
     homography = read_homography(Path(labelled.homography)) if labelled.homography else None
-    detector = Detector(settings.weights, settings.confidence, settings.device, labelled.person_class)
+    detector = Detector(
+        settings.weights, settings.confidence, settings.device, labelled.person_class
+    )
     tracker = Tracker(1e6 / clock.period_us, settings.confidence)
     if labelled.video:
         images = _video_images(Path(labelled.video), clock, stream if homography is None else None)

@@ -2,8 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,7 @@ import PIL.Image
 import PIL.ImageDraw
 
 from .._support.arrays import Array, Image
-from .._support.files import new_file, require_new, require_outside
+from .._support.files import new_file, require_outside
 from .._support.progress import progress_bar
 from ..errors import InputError
 from ..events.render import render

@@ -96,7 +96,10 @@ def _usual_window_us(stream: EventStream, frames: int) -> int:
     """33.3 ms, or less for a recording that would not fill the sheet."""
     first_us = last_us = None
     for events in stream.in_time_order():
-        first_us, last_us = int(events[0]["t"]) if first_us is None else first_us, int(events[-1]["t"])
+        first_us, last_us = (
+            int(events[0]["t"]) if first_us is None else first_us,
+            int(events[-1]["t"]),
+        )
         if last_us - first_us > frames * RECORDING_WINDOW_US:
             break
     if first_us is None or last_us is None:
@@ -156,7 +159,9 @@ class _Film:
                 advance(len(events))
                 times_us, taken = events["t"], 0
                 start_us = int(times_us[0]) if start_us is None else start_us
-                while (until := bisect_left(times_us, start_us + self.window_us, taken)) < len(events):
+                while (until := bisect_left(times_us, start_us + self.window_us, taken)) < len(
+                    events
+                ):
                     yield start_us, join_events([*held, events[taken:until]])
                     held, taken = [], until
                     start_us += (int(times_us[until]) - start_us) // self.window_us * self.window_us
@@ -166,7 +171,9 @@ class _Film:
 
     def _worth_showing(self) -> Iterator[tuple[int, Events]]:
         """The frames with boxes, or all those with events if none has both."""
-        edges_us = np.array([(track.start_us, track.end_us) for track in self.tracks]).reshape(-1, 2)
+        edges_us = np.array([(track.start_us, track.end_us) for track in self.tracks]).reshape(
+            -1, 2
+        )
         found = False
         for start_us, events in self._filled_frames() if self.tracks else ():
             middle_us = start_us + self.window_us // 2
@@ -177,7 +184,9 @@ class _Film:
             yield from self._filled_frames()
 
     def _picture(self, start_us: int, counts: Array) -> Image:
-        boxes = filter(None, (track.box_at(start_us + self.window_us // 2) for track in self.tracks))
+        boxes = filter(
+            None, (track.box_at(start_us + self.window_us // 2) for track in self.tracks)
+        )
         return draw_boxes(render(counts), ((box, str(box.track)) for box in boxes))
 
     def _timed(self, start_us: int, counts: Array) -> Image:

@@ -76,7 +76,7 @@ def only_people(
         return kind if isinstance(kind, str) else names.get(kind, "")
 
     def described(kinds: Iterable[Class]) -> str:
-        return listed(f"{k} ({names[k]})" if k in names.keys() else k for k in sorted(kinds, key=str))
+        return listed(f"{k} ({names[k]})" if k in names else k for k in sorted(kinds, key=str))
 
     if chosen is not None:
         wanted = str(chosen).casefold()

@@ -58,7 +58,9 @@ def read_mot(path: Path, person_class: Class | None = None) -> BoxFile:
     elif person_class is not None:
         raise InputError(f"{path}: has no column of classes for `person_class` to choose from")
     known = "specified" if first_number else "certain"
-    return BoxFile(path, _not_ignored(path, boxes), first_number=first_number, first_number_is=known)
+    return BoxFile(
+        path, _not_ignored(path, boxes), first_number=first_number, first_number_is=known
+    )
 
 
 def mot_text(boxes: Iterable[Box]) -> str:

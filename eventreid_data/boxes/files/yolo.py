@@ -15,7 +15,9 @@ from ..box import Box, BoxFile, Corners, Size, checked_box
 from .classes import CLASS_LISTS, Class, class_names, only_people
 
 # Roboflow turns walk-0012.jpg into walk-0012_jpg.rf.HASH.txt.
-_FRAME_NAME = re.compile(r"(?i)(?P<video>.*?)(?P<number>\d+)([_.](jpe?g|png|bmp))*(\.rf\.\w+)?\.txt")
+_FRAME_NAME = re.compile(
+    r"(?i)(?P<video>.*?)(?P<number>\d+)([_.](jpe?g|png|bmp))*(\.rf\.\w+)?\.txt"
+)
 # CVAT writes frame_000000.txt, and Roboflow walk_mp4-0000. Ultralytics starts at walk_1.txt.
 _COUNTS_FROM_ZERO = re.compile(r"(?i)frame_\d{6}\D|.*_(mp4|mov|avi|mkv)-\d+\D")
 _NOT_FRAMES = re.compile(r"(?i)readme.*|(train|val|valid|test)\.txt")
@@ -47,7 +49,12 @@ def read_yolo(folder: Path, sensor: Size, person_class: Class | None = None) -> 
     boxes = only_people(folder, classed, names, 0, person_class)
     known = "certain" if 0 in files else "guessed"
     return BoxFile(
-        folder, boxes, image_size=sensor, is_relative=True, first_number=first_number, first_number_is=known
+        folder,
+        boxes,
+        image_size=sensor,
+        is_relative=True,
+        first_number=first_number,
+        first_number_is=known,
     )
 
 
