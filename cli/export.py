@@ -57,6 +57,7 @@ def export(source: Path, output: Path, format: str | None, overwrite: bool, **va
       eventreid export RUN --format onnx -o FILE.onnx
       eventreid export RECORDING -o FILE.h5
       eventreid export RECORDING --boxes BOXES --format yolo -o FOLDER
+      eventreid export MANIFEST --format yolo -o FOLDER
     """
     if not source.exists():
         raise click.ClickException(f"{source}: no such file or folder")
@@ -108,12 +109,7 @@ def _export_recording(
 def _export_yolo(source: Path, output: Path, overwrite: bool, values: options.Values) -> None:
     names = tuple(name for name in values if name not in (*_OF_STORES, *_OF_STRETCHES))
     how = _only(values, names, "--format yolo")
-    from eventreid_data.boxes.manifest import LabelledRecording
     from eventreid_data.export.yolo import export_yolo
 
-    if not how["boxes"]:
-        raise click.UsageError("--format yolo takes a recording and its --boxes")
-    rest = options.take(how, "val_fraction", "trim")
-    labelled = LabelledRecording(source, **{k: v for k, v in how.items() if v is not None})
-    export_yolo(labelled, output, **rest, overwrite=overwrite, progress=True)
+    export_yolo(source, output, **how, overwrite=overwrite, progress=True)
     click.echo(f"{output}: written as yolo")

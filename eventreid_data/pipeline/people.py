@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .._support.tables import is_comment, read_rows
 from .._support.words import listed
+from ..boxes.manifest_rows import column_name, name_in
 from ..errors import InputError, require_choice
 from ..store.reader import Store
 from ..tracklets import Id, parse_id
@@ -73,7 +74,7 @@ def read_people(path: str | Path, store: Store) -> dict[str, Label]:
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     """Each row's place, for messages, and its cells by column."""
     rows = read_rows(path, comments=False)
-    headers = ([cell.lower().lstrip("# ") for cell in cells] for _, cells in rows)
+    headers = ([column_name(cell) for cell in cells] for _, cells in rows)
     header = next((names for names in headers if {"key", "person"} <= set(names)), None)
     if header is None:
         raise InputError(f"{path}: needs a header with the columns key and person")
@@ -86,7 +87,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
         if len(cells) > len(header) and not is_comment(cells[0]):
             raise InputError(f"{place}: has more cells than the header; put quotes around the name")
         by_column = dict(zip(header, map(_unescaped, cells), strict=False))
-        if [cell.lower() for cell in cells] != header:  # files that were joined repeat it
+        if list(map(column_name, cells)) != header:  # files that were joined repeat it
             yield place, {name: by_column.get(name, "") for name in _COLUMNS}
 
 
@@ -127,7 +128,7 @@ def _person(place: str, cell: str, known: dict[str, Id]) -> Id | None:
         return known.get(cell)
     if _NOT_A_NAME.fullmatch(cell):
         raise InputError(f"{place}: {cell} is no name; leave the cell empty for an unknown person")
-    return parse_id(re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell))  # spreadsheets write 7 as 7.0
+    return parse_id(name_in(" ".join(cell.split())))
 
 
 def _status(place: str, cell: str) -> str:

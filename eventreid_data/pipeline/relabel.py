@@ -1,13 +1,13 @@
 """A store with other people for its tracklets. The arrays are copied, and not made again."""
 
 import logging
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._support.files import require_outside
 from .._support.words import counted
+from ..boxes.manifest import require_one_spelling
 from ..errors import InputError
 from ..store.reader import Store, open_store
 from ..store.shards import REPAIR
@@ -55,7 +55,8 @@ def relabel(
     table = "`people`" if isinstance(people, Mapping) else str(people)
     if not labels:
         raise InputError(f"{table}: discards every tracklet")
-    _require_one_spelling(table, (label.person for label in labels.values()))
+    names = [str(label.person) for label in labels.values() if label.person is not None]
+    require_one_spelling(names, Path(table))
     _require_apart(table, store, labels)
 
     tracklets = _tracklets(store, labels)
@@ -99,17 +100,6 @@ def _labels(store: Store, people: str | Path | Mapping[str, Id | Label | None]) 
 def _label_in(store: Store, tracklet: Tracklet) -> Label:
     person = tracklet.person if store.is_labelled(tracklet) else None
     return Label(person, "suggested" if store.is_suggested(tracklet) else "confirmed")
-
-
-def _require_one_spelling(table: str, people: Iterable[Id | None]) -> None:
-    """Ann and ann as two people would put one person on both sides of a split."""
-    spellings: dict[str, Id] = {}
-    for person in (each for each in people if each is not None):
-        plain = " ".join(unicodedata.normalize("NFKC", str(person)).casefold().split())
-        if (other := spellings.setdefault(plain, person)) != person:
-            raise InputError(
-                f"{table}: {other} and {person} differ only in case or form; use one spelling"
-            )
 
 
 def _require_apart(table: str, store: Store, labels: Mapping[str, Label]) -> None:

@@ -1,13 +1,17 @@
 import csv
+import json
 
 import numpy as np
 import PIL.Image
 import pytest
-from helpers import random_events, save_people
+from helpers import noise, random_events, save_images, save_people
 
 from eventreid_data import open_store, write_events
 from eventreid_data.events.render import render
+from eventreid_data.export import export_store, layouts
 from eventreid_data.media.video import read_video
+from eventreid_data.pipeline.convert import convert
+from eventreid_data.store import dsec
 
 
 def index_of(folder):
@@ -40,6 +44,55 @@ def test_the_text_layout_converts_back_to_the_same_frames(cli, store, tmp_path):
     assert np.array_equal(back, open_store(store).frames("3/cam2"))
 
 
+@pytest.mark.parametrize("windows", [{}, {"count": 9000}])
+def test_long_tracklets_are_exported_in_parts(tmp_path, monkeypatch, windows):
+    monkeypatch.setattr(dsec, "_PART_EVENTS", 1 << 15)
+    monkeypatch.setattr(layouts, "_BLOCK_BYTES", 5000)
+    for name, length in (("a", 9), ("b", 1), ("c", 3)):
+        save_images(tmp_path / f"root/1/cam1/{name}", noise(length, 48, 32))
+    how = {"keep_events": True, "keep_grey": True, "upsample": 2, "workers": 1}
+    store = convert("folder", tmp_path / "root", tmp_path / "store", **how, **windows)
+    assert store.tracklets[0].event_count > 1 << 15
+    export_store(store, tmp_path / "npz", "npz")
+    export_store(store, tmp_path / "text", "text")
+
+    listed = json.loads((tmp_path / "text/export.json").read_text())["tracklets"]
+    for number, (tracklet, entry) in enumerate(zip(store.tracklets, listed, strict=True), 1):
+        with np.load(tmp_path / f"npz/{number:05d}.npz") as file:
+            for name in ("frames", "events", "grey", "edges_us"):
+                assert np.array_equal(file[name], getattr(store, name)(tracklet.key))
+        assert entry["fingerprint"] == tracklet.fingerprint
+        for chunk, frame in enumerate(store.frames(tracklet.key), entry["first"]):
+            path = tmp_path / "text" / entry["folder"] / f"ID001_c1_{chunk:03d}.txt"
+            _, x, y, p = np.loadtxt(path, int, ndmin=2).T
+            counts = np.zeros_like(frame)
+            np.add.at(counts, (p, y, x), 1)
+            assert np.array_equal(counts, frame)
+
+
+def test_another_split_replaces_the_old_one_and_spares_the_user(store, tmp_path):
+    def exported():
+        return {path.relative_to(tmp_path) for path in tmp_path.glob("[tqg]*/*/*/*.png")}
+
+    export_store(store, tmp_path, "png", split=1)
+    expected = exported()
+    (tmp_path / "train/best.pt").write_text("trained")
+    export_store(store, tmp_path, "png", split=0, overwrite=True)
+    assert exported() != expected
+    (tmp_path / ".eventreid-files").unlink()  # as release 0.1.0 would have left it
+    export_store(store, tmp_path, "png", split=1, overwrite=True)
+    assert exported() == expected
+    assert (tmp_path / "train/best.pt").read_text() == "trained"
+
+
+def test_a_recording_is_exported_by_its_ending(cli, tmp_path):
+    write_events(tmp_path / "r.h5", events := random_events(900, 40, 80, 10**6), 40, 80)
+    command = ("export", tmp_path / "r.h5", "-o", tmp_path / "r.npy")
+    assert "does not apply" in cli(*command, "--split", 1, fails=True)
+    cli(*command, "--stop-s", 0.5)
+    assert np.array_equal(np.load(tmp_path / "r.npy")["t"], events["t"][events["t"] < 500_000])
+
+
 def test_names_stay_text_and_folders_of_the_user_stay(cli, tmp_path):
     root = save_people(tmp_path / "root", ("=1+1", "b"))
     cli("convert", "folder", root, "-o", tmp_path / "store")
@@ -54,7 +107,7 @@ def test_names_stay_text_and_folders_of_the_user_stay(cli, tmp_path):
 def test_yolo_labels_are_the_boxes(cli, tmp_path):
     write_events(tmp_path / "r.h5", random_events(9000, 40, 80, 10**6), 40, 80)
     (tmp_path / "gt.txt").write_text("1,4,11,11,20,10\n10,4,71,11,20,10\n")
-    boxes = ("--boxes", tmp_path / "gt.txt", "--fps", 10)
+    boxes = ("--boxes", tmp_path / "gt.txt", "--fps", 10, "--no-check-boxes")
     cli("export", tmp_path / "r.h5", "--format", "yolo", *boxes, "-o", tmp_path / "out")
     labels = tmp_path / "out/labels"
     assert np.loadtxt(labels / "train/000001.txt").tolist() == [0, 0.25, 0.375, 0.25, 0.25]
