@@ -10,7 +10,7 @@ from numba.core.caching import FunctionCache
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-class _OptionalCache(FunctionCache):  # type: ignore[misc,unused-ignore]
+class _OptionalCache(FunctionCache):
     """A cache only saves time, so a full disk must not stop the work."""
 
     def save_overload(self, sig: Any, data: Any) -> None:
@@ -18,7 +18,8 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc,unused-ignore]
             super().save_overload(sig, data)
         except OSError:
             with suppress(OSError):
-                self.flush()  # or its index could point to code from an older source
+                # Otherwise its index could point to code from an older source.
+                self.flush()  # type: ignore[no-untyped-call]
 
 
 def kernel(function: Function) -> Function:
@@ -30,5 +31,6 @@ def kernel(function: Function) -> Function:
     """
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # numba found no folder that it can write
-        compiled._cache = _OptionalCache(function)  # which is all that `cache=True` does
+        # This is all that `cache=True` does, but with our own class.
+        compiled._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, compiled)

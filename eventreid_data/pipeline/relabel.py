@@ -65,8 +65,8 @@ def relabel(
     settings = store.settings
     if test_people or settings.get("test_people"):
         tested = {labels[key].person for key in (*splits[0].query, *splits[0].gallery)}
-        names = [person for person in tested if person is not None and person != JUNK]
-        settings = settings | {"test_people": sorted(names, key=id_order)}
+        known = [person for person in tested if person is not None and person != JUNK]
+        settings = settings | {"test_people": sorted(known, key=id_order)}
     plan = replace(
         store.manifest,
         settings=settings,
