@@ -1,11 +1,11 @@
 """`simulate`: images in memory to events."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from .._support.arrays import Array, Events, TimedImage, Upsample
+from .._support.arrays import Array, Events, Upsample
 from ..errors import InputError, require_choice, require_range
 from ..simulation.sensor import Sensor
 from ..simulation.simulator import Simulator
@@ -50,17 +50,19 @@ def simulate(
     times = np.asarray(times_us)
     if times.shape != (len(greys),):
         raise InputError(f"{len(greys)} images need as many times, not {times.size}")
-    timed: Iterable[TimedImage] = list(zip(map(round, times.tolist()), greys, strict=True))
-    if upsample != 1:
-        from ..simulation.interpolation import interpolate
+    if not np.all(np.abs(times) < 2**62):
+        raise InputError("`times_us` must be finite numbers of microseconds")
+    times = np.rint(times) if times.dtype.kind == "f" else times
+    simulator = Simulator(greys.shape[1], greys.shape[2], sensor, seed)
+    if upsample == 1:
+        return simulator.events_of_clip(times, greys)
+    from ..simulation.interpolation import interpolate  # OpenCV loads only when it is needed
 
-        timed = interpolate(timed, upsample)
-    height, width = greys.shape[1:]
-    return Simulator(height, width, sensor, seed).events(timed)
+    return simulator.events(interpolate(zip(map(int, times), greys, strict=True), upsample))
 
 
 def _greys(images: Array, bit_depth: int | None) -> Array:
-    """`(N, H, W)`, with white at the top of its type. OpenCV loads only when it is needed."""
+    """`(N, H, W)`, with white at the top of its type."""
     well_shaped = images.ndim == 3 or images.shape[3:] == (3,)
     if images.dtype not in (np.uint8, np.uint16) or not well_shaped:
         raise InputError(

@@ -1,7 +1,7 @@
 """The v2e pixel model, one step at a time, as numba kernels over flat arrays of pixels.
 
-`advance` decides what each pixel emits and leaves it in `fired`. `add_counts` and `list_events`
-only read that decision, so frames and event lists cannot disagree.
+`advance` decides what each pixel emits, and leaves that in `fired` and `shots`. `add_counts` and
+the listing only read the decision, so frames and event lists cannot disagree.
 
 A step is cut into `slots` equal parts, as many as its busiest pixel has events. A pixel fires at
 the end of slots `first, first + stride, ...`; both are 1 unless the refractory period bites.
@@ -13,14 +13,24 @@ from typing import Any
 
 import numpy as np
 
-from .._support.arrays import Array, Events, Pixels
+from .._support.arrays import Array, Pixels
 from .._support.compiled import kernel
+from .chance import random_bits, uniform, uniform_pair
 
-# Rows of the float32 state, which has one column per pixel.
+# Rows of the float32 `state`, which has one column per pixel.
 FILTERED, MEMORY, ON_THRESHOLD, OFF_THRESHOLD, LEAK_PER_S, LOG_INPUT = range(6)
 STATE_ROWS = 6
 # Rows of the int32 `fired`: the signal events of the last step, negative for OFF.
 COUNT, FIRST_SLOT = range(2)
+# Rows of the int8 `shots`, and channels of a frame. A shot event is -1 in one and 1 in the other.
+OFF, ON = range(2)
+
+PixelArray = tuple[Array, Array, Array, Array, Array, Array, int]
+"""All that a step reads and writes: `state`, each pixel's last event time, `fired`, `shots`, the
+table of normals, the sensor's settings and the seed. A plain tuple is the quickest to pass."""
+
+# Above this chance of a shot, a draw for every pixel is cheaper than jumping from shot to shot.
+_COMMON_SHOT_CHANCE = 0.002
 
 
 @cache
@@ -32,27 +42,18 @@ def lin_log_table(dtype: np.dtype[Any]) -> Array:
     return response.round(8).astype(np.float32)
 
 
-_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
-
-
-@kernel
-def _random_bits(key: np.uint64, counter: int) -> np.uint64:
-    """SplitMix64: any draw of any stream, with no state to carry."""
-    bits = key + np.uint64(counter) * _GOLDEN_GAMMA
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
-@kernel
-def _uniform(key: np.uint64, counter: int) -> float:
-    return float(_random_bits(key, counter) >> np.uint64(11)) * 2.0**-53
-
-
 @kernel
 def _brightness(value: int, image: Pixels) -> np.float32:
+    """From 20/275 for black to 1 for white. `image` only tells what white is."""
     level = np.float32(value) / np.float32(np.iinfo(image.dtype).max // 255)
     return (level + np.float32(20)) * np.float32(1 / 275)
+
+
+@kernel
+def look_up(table: Array, places: Array, result: Array) -> None:
+    """`table.take(places)`, without first widening the places."""
+    for i in range(places.size):
+        result[i] = table[places[i]]
 
 
 @kernel
@@ -60,12 +61,10 @@ def _filter(state: Array, image: Pixels, lin_log: Array, dt_s: float, cutoff_hz:
     """Lin-log, then the low-pass, whose bandwidth grows with brightness."""
     filtered, log_input = state[FILTERED], state[LOG_INPUT]
     gain = np.float32(dt_s * 2 * math.pi * cutoff_hz)
-    if cutoff_hz == 0 or _brightness(0, image) * gain >= 1:
-        for i in range(image.size):
-            filtered[i] = lin_log[image[i]]
+    if cutoff_hz == 0 or _brightness(0, image) * gain >= 1:  # even a black pixel keeps up
+        look_up(lin_log, image, filtered)
         return
-    for i in range(image.size):  # apart, since a table look-up keeps a loop from vectorising
-        log_input[i] = lin_log[image[i]]
+    look_up(lin_log, image, log_input)  # apart, since a look-up keeps a loop from vectorising
     for i in range(image.size):
         weight = min(np.float32(1), _brightness(image[i], image) * gain)
         filtered[i] = (np.float32(1) - weight) * filtered[i] + weight * log_input[i]
@@ -100,7 +99,8 @@ def _thin(
     """Drop events that come within the refractory period of their pixel's last one."""
     count, first_slot = fired[COUNT], fired[FIRST_SLOT]
     for i in range(count.size):
-        first = max(1.0, np.floor((last_us[i] + period_us - start_us) / slot_us) + 1)
+        resting_us = last_us[i] + period_us - start_us
+        first = max(1.0, np.floor(resting_us / slot_us) + 1)
         kept = max(0.0, np.floor((abs(count[i]) - first) / stride) + 1)
         final_us = start_us + (first + (kept - 1) * stride) * slot_us
         last_us[i] = final_us if kept > 0 else last_us[i]
@@ -121,7 +121,7 @@ def _memorise(state: Array, count: Array) -> int:
 
 
 @kernel
-def _shoot(
+def _shoot_rarely(
     state: Array,
     image: Pixels,
     shots: Array,
@@ -129,53 +129,68 @@ def _shoot(
     top_chance: float,
     key: np.uint64,
 ) -> int:
-    """List shot events as `2 * pixel + polarity`; return how many.
+    """Mark the shot events, and return how many there are.
 
     Geometric jumps visit each pixel and polarity with `top_chance`, and a second draw thins the
     visits down to that pixel's own chance. Rare noise then costs next to nothing.
     """
-    per_miss = 1 / math.log1p(-top_chance) if top_chance < 1 else 0.0
+    per_miss = 1 / math.log1p(-top_chance)
     total, draws, place = 0, 0, -1.0
     while True:
-        place += 1 + np.floor(math.log1p(-_uniform(key, draws)) * per_miss)
+        place += 1 + np.floor(math.log1p(-uniform(key, draws)) * per_miss)
         if not place < 2 * image.size:
             return total
-        pixel, is_on = int(place) >> 1, int(place) & 1
-        threshold = state[ON_THRESHOLD if is_on else OFF_THRESHOLD, pixel]
-        chance = chances[is_on] * (1 - 0.75 * _brightness(image[pixel], image)) / threshold
-        if _uniform(key, draws + 1) * top_chance < chance:
-            shots[total] = int(place)
+        pixel, polarity = divmod(int(place), 2)
+        threshold = state[ON_THRESHOLD if polarity == ON else OFF_THRESHOLD, pixel]
+        chance = chances[polarity] * (1 - 0.75 * _brightness(image[pixel], image)) / threshold
+        if uniform(key, draws + 1) * top_chance < chance:
+            if total == 0:
+                shots[:] = 0
+            shots[polarity, pixel] = 1 if polarity == ON else -1
             state[MEMORY, pixel] = state[FILTERED, pixel]
             total += 1
         draws += 2
 
 
 @kernel
-def advance(
-    state: Array,
-    last_us: Array,
-    fired: Array,
-    shots: Array,
-    normals: Array,
-    image: Pixels,
-    lin_log: Array,
-    start_us: int,
-    end_us: int,
-    sensor: tuple[float, float, float, float, float, float, float],
-    seed: int,
-) -> tuple[int, int, int, int]:
-    """Show the pixels an image. Returns slots, stride (0: no refractory), signal and shot events.
+def _shoot_often(
+    state: Array, image: Pixels, shots: Array, chances: tuple[float, float], key: np.uint64
+) -> int:
+    """The same with a draw for every pixel and polarity, whose cost does not grow with noise."""
+    off, on, filtered, memory = shots[OFF], shots[ON], state[FILTERED], state[MEMORY]
+    off_threshold, on_threshold = state[OFF_THRESHOLD], state[ON_THRESHOLD]
+    off_chance, on_chance = np.float32(chances[OFF]), np.float32(chances[ON])
+    total = np.int32(0)
+    for i in range(image.size):
+        darkness = np.float32(1) - np.float32(0.75) * _brightness(image[i], image)
+        off_draw, on_draw = uniform_pair(key, i)
+        is_off = off_draw * off_threshold[i] < off_chance * darkness
+        is_on = on_draw * on_threshold[i] < on_chance * darkness
+        off[i], on[i] = -np.int8(is_off), np.int8(is_on)
+        total = np.int32(total + is_off + is_on)
+    for i in range(image.size):
+        reset, kept = filtered[i], memory[i]
+        memory[i] = reset if off[i] != on[i] else kept
+    return int(total)
 
-    `normals` is a table of standard normals, longer than the image. Each step reads it from a
-    random place, which is many times cheaper than a fresh draw per pixel.
+
+@kernel
+def advance(
+    array: PixelArray, image: Pixels, lin_log: Array, start_us: int, end_us: int
+) -> tuple[int, int, int, int]:
+    """Show the pixels an image. Returns slots, stride, signal events and shot events.
+
+    The stride is 0 where the refractory period is too short to matter. `shots` means nothing
+    after a step that has no shot events.
     """
+    state, last_us, fired, shots, normals, sensor, seed = array
     cutoff_hz, leak_hz, jitter_fraction, period_s, shot_off, shot_on, lowest_threshold = sensor
     dt_s = (end_us - start_us) * 1e-6
-    key = _random_bits(np.uint64(seed), end_us)
+    key = random_bits(np.uint64(seed), end_us)
 
     _filter(state, image, lin_log, dt_s, cutoff_hz)
     if leak_hz > 0:
-        place = int(_uniform(key, -1) * (normals.size - image.size))
+        place = int(uniform(key, -1) * (normals.size - image.size))
         _leak(state, normals[place : place + image.size], dt_s, jitter_fraction)
     slots = max(1, _compare(state, fired[COUNT]))
 
@@ -185,103 +200,24 @@ def advance(
         _thin(fired, last_us, start_us, slot_us, stride, period_s * 1e6)
     signal_events = _memorise(state, fired[COUNT])
 
-    shot_events = 0
-    if shot_on > 0:
-        chances = (shot_off * dt_s, shot_on * dt_s)
-        top_chance = min(1.0, max(chances) / lowest_threshold)
-        shot_events = _shoot(state, image, shots, chances, top_chance, key)
+    shot_events, chances = 0, (shot_off * dt_s, shot_on * dt_s)
+    top_chance = max(chances) / lowest_threshold
+    if top_chance > _COMMON_SHOT_CHANCE:
+        shot_events = _shoot_often(state, image, shots, chances, key)
+    elif top_chance > 0:
+        shot_events = _shoot_rarely(state, image, shots, chances, top_chance, key)
     return slots, stride, signal_events, shot_events
 
 
 @kernel
-def add_counts(fired: Array, shots: Array, frame: Array) -> None:
+def add_counts(fired: Array, shots: Array, has_shots: bool, frame: Array) -> None:
     """Add the last step to a `(2, pixels)` frame whose type can hold it."""
-    count, off, on = fired[COUNT], frame[0], frame[1]
+    count, off, on = fired[COUNT], frame[OFF], frame[ON]
     for i in range(count.size):
         off[i] += max(np.int32(-count[i]), np.int32(0))
         on[i] += max(count[i], np.int32(0))
-    for shot in shots:
-        frame[shot & 1, shot >> 1] += 1
-
-
-# A waiting pixel is one integer, so that shuffling and sifting move a single word:
-# x in bits 0-15, y in 16-31, polarity in 32, and the slot of its last event from 33 up.
-_ON_BIT, _LAST_SLOT_BIT = 32, 33
-
-
-@kernel
-def _shuffle(items: Array, key: np.uint64) -> None:
-    bits = key
-    for i in range(np.uint64(1), np.uint64(items.size)):
-        bits = bits * np.uint64(6364136223846793005) + _GOLDEN_GAMMA
-        other = ((bits >> np.uint64(32)) * (i + np.uint64(1))) >> np.uint64(32)
-        items[i], items[other] = items[other], items[i]
-
-
-@kernel
-def _write(event: np.void, waiting: int, t_us: int) -> None:
-    event["x"] = waiting & 0xFFFF
-    event["y"] = (waiting >> 16) & 0xFFFF
-    event["t"] = t_us
-    event["p"] = (waiting >> _ON_BIT) & 1
-
-
-@kernel
-def _gather(fired: Array, width: int, stride: int, queue: Array) -> int:
-    """Queue the pixels that fired. Always writing, and only counting on a hit, avoids branches."""
-    size = np.uint64(0)
-    for y in range(fired.shape[1] // width):
-        count = fired[COUNT, y * width : (y + 1) * width]
-        first_slot = fired[FIRST_SLOT, y * width : (y + 1) * width]
-        row = queue[size : size + np.uint64(width)]
-        for x in range(width):
-            last = first_slot[x] + (abs(count[x]) - 1) * stride if stride else abs(count[x])
-            row[x] = x | y << 16 | (count[x] > 0) << _ON_BIT | last << _LAST_SLOT_BIT
-        for x in range(width):
-            queue[size] = row[x]
-            size += np.uint64(count[x] != 0)
-    return int(size)
-
-
-@kernel
-def list_events(
-    fired: Array,
-    shots: Array,
-    queue: Array,
-    width: int,
-    start_us: int,
-    end_us: int,
-    slots: int,
-    stride: int,
-    seed: int,
-    events: Events,
-) -> None:
-    """Write the last step's events in time order, and in random order within one timestamp."""
-    key = _random_bits(~np.uint64(seed), end_us)
-    waiting = _gather(fired, width, stride, queue)
-    _shuffle(queue[:waiting], key)
-    written = np.uint64(0)
-    for slot in range(1, slots + 1):
-        # 1 µs before v2e's stamp, so that the step's events lie in [start, end).
-        t_us = max(start_us, start_us + (slot * (end_us - start_us) + slots // 2) // slots - 1)
-        pixels, kept = queue[:waiting], np.uint64(0)
-        if stride:
-            for pixel in pixels:
-                first = fired[FIRST_SLOT, ((pixel >> 16) & 0xFFFF) * width + (pixel & 0xFFFF)]
-                if slot >= first and (slot - first) % stride == 0:
-                    _write(events[written], pixel, t_us)
-                    written += np.uint64(1)
-        else:
-            for pixel in pixels:
-                _write(events[written], pixel, t_us)
-                written += np.uint64(1)
-        for pixel in pixels:
-            pixels[kept] = pixel
-            kept += np.uint64(pixel >> _LAST_SLOT_BIT > slot)
-        waiting = int(kept)
-
-    _shuffle(shots, ~key)
-    for shot in shots:
-        y, x = divmod(np.uint32(shot >> 1), np.uint32(width))
-        _write(events[written], np.int64(x) | np.int64(y) << 16 | (shot & 1) << _ON_BIT, end_us - 1)
-        written += np.uint64(1)
+    if has_shots:
+        for polarity in (OFF, ON):
+            marks, counts = shots[polarity], frame[polarity]
+            for i in range(marks.size):
+                counts[i] += marks[i] != 0

@@ -5,6 +5,7 @@ from helpers import IDEAL, noise
 
 from eventreid_data import accumulate, simulate
 from eventreid_data.simulation.interpolation import interpolate
+from eventreid_data.simulation.warping import Warp
 
 
 def timed(images):
@@ -47,3 +48,23 @@ def test_flow_halves_the_error_of_short_frames():
     truth = frames(scene, 200)
     plain, flowed = (np.abs(frames(scene[::8], 25, steps) - truth).sum() for steps in (1, 8))
     assert flowed < plain / 2
+
+
+@pytest.mark.parametrize("white", [255, 65535])
+def test_warping_equals_opencv(white):
+    before, after = noise(2, 37, 45).astype(np.min_scalar_type(white)) * (white // 255)
+    flow = np.random.default_rng(0).integers(-9, 9, (37, 45, 2)).astype(np.float32)
+    flow[:24] = 0
+    places = np.dstack(np.indices((37, 45), np.float32)[::-1])
+    early, late = (
+        cv2.remap(
+            np.float32(image),
+            places + part * flow,
+            None,
+            cv2.INTER_LINEAR,
+            None,
+            cv2.BORDER_REPLICATE,
+        )
+        for image, part in ((before, -0.25), (after, 0.75))
+    )
+    assert np.abs(Warp(before, after, flow).at(0.25) - (0.75 * early + 0.25 * late)).max() <= 0.51

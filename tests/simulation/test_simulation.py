@@ -112,3 +112,34 @@ def test_counting_equals_listing(preset, threshold, refractory_s, fps, size):
 def test_bad_input_is_named(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("rate_hz", [0.05, 2, 30])
+def test_shot_noise_has_its_rate_and_no_pattern(rate_hz):
+    """The rates lie on both sides of the switch between the two ways of drawing it."""
+    images = np.zeros((201, 64, 64), np.uint8)
+    images[:, 32:] = 255
+    events = simulate(images, 25, Sensor.preset("ideal", shot_noise_rate_hz=rate_hz))
+    frames = accumulate(events, 64, 64, window_us=40_000, start_us=0, end_us=8_000_000)
+    for half, brightness in ((frames[..., :32, :], 20 / 275), (frames[..., 32:, :], 1)):
+        chance = rate_hz / 2 * 0.04 * (1 - 0.75 * brightness)
+        off, on = half[:, 0], half[:, 1]
+        pairs = (off * on, on[1:] * on[:-1], on[..., 1:] * on[..., :-1])
+        for hits, expected in ((off, chance), (on, chance), *((pair, chance**2) for pair in pairs)):
+            assert abs(hits.sum() - expected * hits.size) < 5 * (expected * hits.size) ** 0.5 + 1
+
+
+@given(refractory_us=st.sampled_from([500, 3000, 17_000]), seed=st.integers(0, 99))
+def test_no_pixel_fires_within_its_refractory_period(refractory_us, seed):
+    sensor = Sensor.preset("ideal", pos_thres=0.02, refractory_period_s=refractory_us / 1e6)
+    events = simulate(noise(5, 9, 11, seed), 25, sensor)
+    assert np.diff(events["t"]).min() >= 0
+    by_pixel = events[np.lexsort([events[name] for name in "txy"])]
+    same_pixel = (np.diff(by_pixel["x"]) == 0) & (np.diff(by_pixel["y"]) == 0)
+    assert np.diff(by_pixel["t"])[same_pixel].min() >= refractory_us - 1
+
+
+def test_a_clip_that_grows_busier_outgrows_its_room_and_loses_nothing():
+    images = np.concatenate([noise(1)[[0] * 3], noise(6)])
+    sensor, timed = Sensor(pos_thres=0.03), zip(range(0, 360_000, 40_000), images, strict=True)
+    assert np.array_equal(simulate(images, 25, sensor), Simulator(16, 12, sensor).events(timed))

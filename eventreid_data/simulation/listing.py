@@ -1,0 +1,205 @@
+"""A step's events as a list: in time order, and in random order within one timestamp.
+
+A count window often ends inside one timestamp. In the pixels' own order, it would hold only the
+top half of a person.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from .._support.arrays import Array, Events, Pixels
+from .._support.compiled import kernel
+from ..events.array import EVENT
+from .chance import random_bits
+from .pixels import COUNT, FIRST_SLOT, OFF, ON, PixelArray, advance, lin_log_table
+
+_PACKED_EVENT = np.dtype(
+    {"names": ["xy", "t", "p"], "formats": ["u4", "i8", "u1"], "itemsize": EVENT.itemsize}
+)
+"""A view of the event array in which one store writes both coordinates."""
+
+# A waiting pixel is one integer, so that shuffling and sifting move a single word. Its low half
+# holds x and y as an event does, and its high half how many events it has, negative for OFF.
+_COUNT_SHIFT = 32
+_BLOCK = 64
+_MOST_SPARE_EVENTS = 1 << 26
+
+
+class EventList:
+    """Takes a sensor through its steps, and collects their events in one growing array."""
+
+    def __init__(self, array: PixelArray, height: int, width: int):
+        self._array = array
+        self._coordinates = _packed_coordinates(height, width)
+        self._queue = np.empty(2 * height * width, np.int64)  # a pixel may have two shot events
+        self._unlisted = np.zeros(4, np.int64)
+        self._events, self._used = np.empty(0, _PACKED_EVENT), 0
+
+    def extend(self, images: Pixels, edges_us: Array) -> None:
+        """Add the steps to `(N, H, W)` images, of which image `i` comes at `edges_us[i + 1]`."""
+        images, lin_log, done = np.ascontiguousarray(images), lin_log_table(images.dtype), 0
+        while True:
+            steps, events = _list_steps(
+                self._array,
+                images[done:],
+                lin_log,
+                edges_us[done:],
+                self._coordinates,
+                self._queue,
+                self._unlisted,
+                self._events[self._used :],
+            )
+            done, self._used = done + steps, self._used + events
+            if done == len(images):
+                return
+            self._make_room(later_steps=len(images) - done - 1)
+
+    def finish(self) -> Events:
+        """All the events. Room that was never written costs no memory."""
+        return self._events[: self._used].view(EVENT)
+
+    def _make_room(self, later_steps: int) -> None:
+        """For the step that did not fit, and for the later ones if they are like it."""
+        _, _, signal_events, shot_events = self._unlisted.tolist()
+        needed = signal_events + shot_events
+        expected = later_steps * max(2 * needed, len(self._coordinates))
+        spare = max(self._used, min(expected, _MOST_SPARE_EVENTS))
+        grown = np.empty(self._used + needed + spare, _PACKED_EVENT)
+        # As bytes, since NumPy copies records field by field.
+        grown[: self._used].view(np.uint8)[:] = self._events[: self._used].view(np.uint8)
+        self._events = grown
+
+
+@lru_cache(maxsize=2)
+def _packed_coordinates(height: int, width: int) -> Array:
+    """Each pixel's `xy`."""
+    pairs = np.empty((height, width, 2), np.int16)
+    pairs[..., 0], pairs[..., 1] = np.arange(width), np.arange(height)[:, None]
+    return pairs.view(np.uint32).ravel()
+
+
+@kernel
+def _enqueue(counts: Array, coordinates: Array, queue: Array, size: int, key: np.uint64) -> int:
+    """Shuffle the pixels whose count is not 0 into the queue, and return its new size.
+
+    A mask of 64 pixels at a time lets the loop go from one that fired straight to the next.
+    """
+    end, bits = np.uint64(size), key
+    for first in range(0, counts.size, _BLOCK):
+        block, mask = counts[first : first + _BLOCK], np.uint64(0)
+        for place in range(block.size):
+            mask |= np.uint64(block[place] != 0) << np.uint64(place)
+        while mask:
+            pixel = np.uint64(first) + trailing_zeros(mask)
+            mask &= mask - np.uint64(1)
+            # Fisher and Yates' shuffle, inside out, driven by a linear congruential generator.
+            bits = bits * np.uint64(6364136223846793005) + np.uint64(1)
+            other = ((bits >> np.uint64(32)) * (end + np.uint64(1))) >> np.uint64(32)
+            queue[end] = queue[other]
+            queue[other] = np.int64(counts[pixel]) << _COUNT_SHIFT | coordinates[pixel]
+            end += np.uint64(1)
+    return int(np.int64(end))
+
+
+@kernel
+def _fire(queue: Array, fired_before: int, t_us: int, events: Array) -> int:
+    """Write an event for each pixel of the queue, keep those that have more, and count them."""
+    kept = np.uint64(0)
+    for place in range(queue.size):
+        pixel, event = queue[place], events[place]
+        event["xy"], event["t"], event["p"] = np.uint32(pixel), t_us, pixel > 0
+        queue[kept] = pixel  # always writing, and only counting on a hit, avoids a branch
+        kept += np.uint64(abs(pixel >> _COUNT_SHIFT) > fired_before + 1)
+    return int(np.int64(kept))
+
+
+@kernel
+def _group_by_first_slot(queue: Array, first_slots: Array, width: int, stride: int) -> Array:
+    """Sort the queue by first slot, which is at most `stride`. Returns where each group begins."""
+    groups, bounds = np.empty(queue.size, np.uint32), np.zeros(stride + 1, np.int64)
+    for place, pixel in enumerate(queue):
+        x, y = pixel & 0xFFFF, pixel >> 16 & 0xFFFF
+        groups[place] = min(stride, first_slots[np.uint64(y * width + x)]) - 1
+    if not groups.any():
+        bounds[1:] = queue.size
+        return bounds
+    for group in groups:
+        bounds[group + 1] += 1
+    bounds = np.cumsum(bounds)
+    ends = bounds.copy()
+    for place, pixel in enumerate(queue.copy()):
+        queue[ends[groups[place]]] = pixel
+        ends[groups[place]] += 1
+    return bounds
+
+
+@kernel
+def _list_signal(
+    fired: Array,
+    coordinates: Array,
+    queue: Array,
+    width: int,
+    start_us: int,
+    end_us: int,
+    slots: int,
+    stride: int,
+    key: np.uint64,
+    events: Array,
+) -> None:
+    """Write the last step's events, all but its shot noise."""
+    size = _enqueue(fired[COUNT], coordinates, queue, 0, key)
+    # Under a refractory period the pixels fall into `stride` groups, which take the slots in turn.
+    if stride > 1:
+        bounds = _group_by_first_slot(queue[:size], fired[FIRST_SLOT], width, stride)
+    else:
+        bounds = np.array([0, size])
+    waiting, written = bounds[1:] - bounds[:-1], 0
+    for slot in range(slots):
+        turn, group = divmod(slot, len(waiting))
+        # 1 µs before v2e's stamp, so that the step's events lie in [start, end).
+        elapsed_us = ((slot + 1) * (end_us - start_us) + slots // 2) // slots
+        t_us = start_us + max(0, elapsed_us - 1)
+        pixels = queue[bounds[group] : bounds[group] + waiting[group]]
+        waiting[group] = _fire(pixels, turn, t_us, events[written:])
+        written += pixels.size
+
+
+@kernel
+def _list_steps(
+    array: PixelArray,
+    images: Pixels,
+    lin_log: Array,
+    edges_us: Array,
+    coordinates: Array,
+    queue: Array,
+    unlisted: Array,
+    events: Array,
+) -> tuple[int, int]:
+    """Show the pixels `(N, H, W)` images and list the events, for as long as there is room.
+
+    Image `i` is reached at `edges_us[i + 1]`. A step whose events do not fit stays in `unlisted`,
+    as `advance` returned it, and the next call begins with it. Otherwise `unlisted` holds zeros.
+    Returns the numbers of images and of events that were listed.
+    """
+    _, _, fired, shots, _, _, seed = array
+    width, written = images.shape[2], 0
+    for index in range(len(images)):
+        start_us, end_us = edges_us[index], edges_us[index + 1]
+        if not unlisted[0]:
+            unlisted[:] = advance(array, images[index].reshape(-1), lin_log, start_us, end_us)
+        slots, stride, signal_events, shot_events = unlisted
+        if written + signal_events + shot_events > len(events):
+            return index, written
+        key = random_bits(~np.uint64(seed), end_us)
+        signal = events[written:]
+        _list_signal(fired, coordinates, queue, width, start_us, end_us, slots, stride, key, signal)
+        written += signal_events
+        if shot_events:
+            size = _enqueue(shots[OFF], coordinates, queue, 0, random_bits(key, OFF))
+            size = _enqueue(shots[ON], coordinates, queue, size, random_bits(key, ON))
+            _fire(queue[:size], 0, end_us - 1, events[written:])
+            written += shot_events
+        unlisted[:] = 0
+    return len(images), written

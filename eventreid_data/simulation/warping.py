@@ -1,0 +1,150 @@
+"""Images between two others, where each pixel blends where it came from with where it is going."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from .._support.arrays import Array, Pixels
+from .._support.compiled import kernel
+
+_STILL_PX = 0.15  # slower than this is noise, and resampling would make static texture flicker
+_RUN = 512  # pixels that are warped, or passed over, together
+
+
+class Warp:
+    """Two grey images and the optical flow `(H, W, 2)` from the first to the second.
+
+    Attributes:
+        fastest_px: The length of the longest flow vector.
+    """
+
+    def __init__(self, before: Pixels, after: Pixels, flow: Array):
+        self._before, self._after = before, after
+        self._motion = np.empty((2, before.size), np.float32)
+        self._moving_runs, self.fastest_px = _find_motion(flow.reshape(-1), self._motion)
+        self._squares = _squares(before), _squares(after)
+
+    def at(self, part: float) -> Pixels:
+        """The image at `part` of the way, from 0 to 1."""
+        return _between(
+            self._before,
+            self._after,
+            self._squares,
+            _places(*self._before.shape),
+            self._motion,
+            self._moving_runs,
+            np.float32(part),
+        )
+
+
+@lru_cache(maxsize=2)
+def _places(height: int, width: int) -> Array:
+    """Each pixel's x and y, as two rows."""
+    return np.indices((height, width), np.float32)[::-1].reshape(2, -1).copy()
+
+
+def _squares(image: Pixels) -> Array:
+    """For each pixel, one integer that holds it and its neighbours to the right and below.
+
+    A bilinear sample then takes one load from an arbitrary place, and the rest vectorises.
+    """
+    squares = np.empty(image.shape, np.uint32 if image.dtype == np.uint8 else np.uint64)
+    _pack_squares(image, squares)
+    return squares.ravel()
+
+
+@kernel
+def _pack_squares(image: Pixels, squares: Array) -> None:
+    (height, width), bits = image.shape, np.iinfo(image.dtype).bits
+    for y in range(height):
+        upper, lower, row = image[y], image[min(y + 1, height - 1)], squares[y]
+        for x in range(width):
+            row[x] = np.int64(upper[x]) | np.int64(lower[x]) << 2 * bits
+        for x in range(width - 1):
+            row[x] |= row[x + 1] << np.uint8(bits)
+
+
+@kernel
+def _find_motion(flow: Array, motion: Array) -> tuple[Array, float]:
+    """Fill `motion` with rows of dx and dy, 0 where a pixel is still. In a fixed camera's picture
+    most are. Returns whether anything moves in each run of pixels, and the longest vector."""
+    across, down = motion[0], motion[1]
+    squared = np.empty(across.size, np.float32)
+    for i in range(across.size):
+        dx, dy = flow[2 * i], flow[2 * i + 1]
+        squared[i] = dx * dx + dy * dy
+        moves = squared[i] >= np.float32(_STILL_PX**2)
+        across[i], down[i] = (dx, dy) if moves else (np.float32(0), np.float32(0))
+    moving_runs, longest = np.empty(-(-across.size // _RUN), np.bool_), np.float32(0)
+    for run in range(moving_runs.size):
+        in_run = np.float32(0)
+        for length in squared[run * _RUN : (run + 1) * _RUN]:
+            in_run = length if length > in_run else in_run
+        moving_runs[run], longest = in_run >= np.float32(_STILL_PX**2), max(longest, in_run)
+    return moving_runs, float(np.sqrt(longest))
+
+
+@kernel
+def _sample(
+    image: Pixels,
+    squares: Array,
+    xs: Array,
+    ys: Array,
+    dxs: Array,
+    dys: Array,
+    part: np.float32,
+    scratch: tuple[Array, Array, Array],
+    levels: Array,
+) -> None:
+    """Sample bilinearly, at each pixel's place plus `part` of its flow."""
+    (height, width), (across, corners, fetched), down = image.shape, scratch, levels
+    bits, white = np.iinfo(image.dtype).bits, np.iinfo(image.dtype).max
+    for i in range(xs.size):
+        x = min(np.float32(width - 1), max(np.float32(0), xs[i] + part * dxs[i]))
+        y = min(np.float32(height - 1), max(np.float32(0), ys[i] + part * dys[i]))
+        left, top = np.int32(x), np.int32(y)
+        across[i], down[i] = x - np.float32(left), y - np.float32(top)
+        corners[i] = top * np.int32(width) + left
+    for i in range(xs.size):
+        fetched[i] = squares[corners[i]]
+    for i in range(xs.size):
+        square = np.int64(fetched[i])
+        top_left = np.float32(np.int32(square & white))
+        top_right = np.float32(np.int32(square >> bits & white))
+        bottom_left = np.float32(np.int32(square >> 2 * bits & white))
+        bottom_right = np.float32(np.int32(square >> 3 * bits & white))
+        upper = top_left + across[i] * (top_right - top_left)
+        lower = bottom_left + across[i] * (bottom_right - bottom_left)
+        levels[i] = upper + down[i] * (lower - upper)
+
+
+@kernel
+def _blend(early: Array, late: Array, part: np.float32, blended: Pixels) -> None:
+    rest = np.float32(1) - part
+    for i in range(blended.size):
+        level = rest * np.float32(early[i]) + part * np.float32(late[i])
+        blended[i] = np.int32(level + np.float32(0.5))
+
+
+@kernel
+def _between(
+    before: Pixels,
+    after: Pixels,
+    squares: tuple[Array, Array],
+    places: Array,
+    motion: Array,
+    moving_runs: Array,
+    part: np.float32,
+) -> Pixels:
+    between = np.empty_like(before)
+    blended = between.reshape(-1)
+    _blend(before.reshape(-1), after.reshape(-1), part, blended)
+    early, late = np.empty(_RUN, np.float32), np.empty(_RUN, np.float32)
+    scratch = np.empty_like(early), np.empty(_RUN, np.uint32), np.empty(_RUN, squares[0].dtype)
+    for run in np.flatnonzero(moving_runs):
+        span = slice(run * _RUN, (run + 1) * _RUN)
+        xs, ys, dxs, dys = places[0][span], places[1][span], motion[0][span], motion[1][span]
+        _sample(before, squares[0], xs, ys, dxs, dys, -part, scratch, early)
+        _sample(after, squares[1], xs, ys, dxs, dys, np.float32(1) - part, scratch, late)
+        _blend(early, late, part, blended[span])
+    return between
