@@ -1,6 +1,6 @@
 """Choosing, by the evidence of the events, how a file's boxes lie on a recording."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -12,7 +12,7 @@ from .spans import choose_by_span
 from .survey import Survey
 
 # benchmarks/alignment.py measures the errors that these leave.
-_CONVINCING = 0.1  # the agreement that must remain once the errors are taken off
+_CONVINCING = 0.03  # the agreement that must remain once the errors are taken off
 _ERRORS_IF_LIKELY, _ERRORS_IF_SEARCHED = 3, 4  # among thousands of offsets, luck reaches further
 _CLEARLY_WORSE = 0.7  # of the best agreement; on PETS, boxes that are 0.2 s off
 _NOTICEABLE = 0.03
@@ -60,18 +60,19 @@ class Judge:
             own = self._at_best_offset(own)
         if own.agreement < _BEYOND_DOUBT or not _convinces(own):
             self._refuse_if_beaten(own, likely)
-        if _convinces(own):
+        if _convinces(own) and self._depends_on_time(own):
             return Verdict(self._numbered(own).reading, confirmed=True)
         if self.statement.any_offset:
             raise InputError(
                 f"{self.subject} agree with its events at no offset clearly enough; give "
                 "`offset_ms` in milliseconds, and check the rate"
             )
-        reading = choose_by_span(self.statement, self.evidence, self.survey, self.subject)
-        return Verdict(reading, confirmed=False)
+        sized = self.statement.reading._replace(image_size=own.reading.image_size)
+        statement = replace(self.statement, reading=sized)
+        return Verdict(choose_by_span(statement, self.evidence, self.survey, self.subject), False)
 
     def is_final(self, verdict: Verdict) -> bool:
-        """Whether the rest of a recording could only confirm or refute `verdict`, not replace it."""
+        """Whether the rest of a recording could only bear `verdict` out or refute it."""
         statement, reading = self.statement, verdict.reading
         if not verdict.confirmed:
             one_origin = statement.offset or len(statement.origins_us(self.survey)) == 1
@@ -102,12 +103,31 @@ class Judge:
         return fits[0]
 
     def _preferred(self, stated: Fit, best: Fit) -> Fit:
-        """Defaults hold unless another reading is really better, and not by luck."""
-        if not _convinces(best) or best.agreement <= stated.agreement:
-            return stated if _convinces(stated) or not _convinces(best) else best
-        if best.agreement - stated.agreement > 3 * _NOTICEABLE:
-            return best
-        return best if self.evidence.lead(self.survey, best.reading, stated.reading) > 2 else stated
+        """Defaults and round rates hold, unless another reading is better by more than luck."""
+        if not _convinces(best):
+            return stated
+        round_period_us = 1e6 / max(1, round(1e6 / best.reading.period_us))
+        plainer = best.reading._replace(period_us=round_period_us)
+        if plainer != best.reading and self.statement.allows(plainer):
+            best = self._unless_beaten(self.evidence.fit(self.survey, plainer), best)
+        # The default rate is only a guess, and gives way to any that fits better.
+        if best.reading == stated.reading._replace(period_us=best.reading.period_us):
+            return best if best.agreement > stated.agreement or not _convinces(stated) else stated
+        return self._unless_beaten(stated, best)
+
+    def _unless_beaten(self, plain: Fit, other: Fit) -> Fit:
+        if not _convinces(plain) or other.agreement - plain.agreement > 3 * _NOTICEABLE:
+            return other
+        return other if self.evidence.lead(self.survey, other.reading, plain.reading) > 2 else plain
+
+    def _depends_on_time(self, own: Fit) -> bool:
+        """Boxes on people who stay where they are hold events at any time, and so time nothing."""
+        start_us, end_us = self.evidence.span_us(own.reading)
+        shift_us = round(min(end_us - start_us, self.survey.last_us - self.survey.first_us) / 4)
+        offsets_us = (own.reading.offset_us - shift_us, own.reading.offset_us + shift_us)
+        moved = [own.reading._replace(offset_us=offset_us) for offset_us in offsets_us]
+        fits = self.evidence.fits(self.survey, moved, LOOK)
+        return min(fit.agreement for fit in fits) < _CLEARLY_WORSE * own.agreement
 
     def _numbered(self, own: Fit) -> Fit:
         """Count the frames from 0 in place of 1, or the reverse, if that is plainly better."""
@@ -154,9 +174,10 @@ class Judge:
                 best = rivals[0]
         if _convinces(best) and _beats(best, own):
             raise InputError(
-                f"{self.subject} do not lie on its events: they agree by {max(0, own.agreement):.0%}, "
-                f"and by {best.agreement:.0%} with {self.statement.arguments(best.reading)}. Pass "
-                "that, or `check_boxes=False` if you are sure"
+                f"{self.subject} do not lie on its events: they agree by "
+                f"{max(0, own.agreement):.0%}, and by {best.agreement:.0%} with "
+                f"{self.statement.arguments(best.reading)}. Pass that, "
+                "or `check_boxes=False` if you are sure"
             )
 
 

@@ -50,8 +50,10 @@ class Box(NamedTuple):
 
     def scaled(self, across: float, down: float) -> "Box":
         """The same box on an image that is so many times as wide and as high."""
-        corners = (self.left * across, self.top * down, self.right * across, self.bottom * down)
-        return Box(self.frame, self.track, *corners, self.confidence)
+        # Halving puts many corners in the middle of a pixel. The box then starts with that pixel.
+        left, top = self.left * across - 1e-6, self.top * down - 1e-6
+        right, bottom = left + self.width * across, top + self.height * down
+        return Box(self.frame, self.track, left, top, right, bottom, self.confidence)
 
 
 @dataclass(frozen=True, eq=False)

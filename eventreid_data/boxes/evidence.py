@@ -119,7 +119,7 @@ class Evidence:
         if last[0] <= first[0]:
             return 0.0
         phases = np.stack(
-            [self._contrasts(survey, table, first, last, STUDY, phase) for phase in (0, 0.5)], 1
+            [self._contrasts(survey, table, first, last, STUDY, phase)[0] for phase in (0, 0.5)], 1
         )
         ours, theirs = (contrasts[contrasts.mean(axis=1).argmax()] for contrasts in phases)
         gains = ours - theirs
@@ -153,9 +153,11 @@ class Evidence:
 
     def _measure(self, survey: Survey, table: Array, effort: Effort, phase: float) -> Array:
         firsts, lasts = self._within(survey, table)
-        contrasts = self._contrasts(survey, table, firsts, lasts, effort, phase)
+        contrasts, event_counts = self._contrasts(survey, table, firsts, lasts, effort, phase)
         spreads = contrasts.std(axis=1).clip(min=_LEAST_SPREAD)
-        errors = spreads / np.sqrt(self._independent(firsts, lasts, effort))
+        # Luck lies in which boxes we have, and in where a handful of events happened to fall.
+        variances = spreads**2 / self._independent(firsts, lasts, effort)
+        errors = np.sqrt(variances + 1 / event_counts.clip(min=1))
         return np.stack([contrasts.mean(axis=1), errors])
 
     def _contrasts(
@@ -166,7 +168,7 @@ class Evidence:
         lasts: Array,
         effort: Effort,
         phase: float,
-    ) -> Array:
+    ) -> tuple[Array, Array]:
         boxes = (self._moments + phase, self._corners, self._weights_before)
         sample = tuple(survey.sample())
         return _contrasts(sample, boxes, table, firsts, lasts, self._sensor, *effort)
@@ -197,11 +199,12 @@ def _contrasts(
     sensor: Size,
     box_count: int,
     event_count: int,
-) -> Array:
-    """For each reading, the contrasts of boxes spread evenly by weight over its range."""
+) -> tuple[Array, Array]:
+    """For each reading, the contrasts of boxes spread by weight, and how many events gave them."""
     t_us, x, y = sample
     moments, corners, weights_before = boxes
     contrasts = np.zeros((len(table), box_count), np.float32)
+    event_counts = np.zeros(len(table))
     for row, (period_us, offset_us, across, down) in enumerate(table):
         if lasts[row] <= firsts[row]:
             continue
@@ -220,14 +223,16 @@ def _contrasts(
             stride = (last - first) // event_count + 1
             left, top, right, bottom = corners[index]
             box = (left * across, top * down, right * across, bottom * down)
-            contrasts[row, column] = _contrast(x, y, first, last, stride, box, sensor)
-    return contrasts
+            contrasts[row, column], nearby = _contrast(x, y, first, last, stride, box, sensor)
+            event_counts[row] += nearby * min(1, period_us / (2 * half_us))  # short frames share
+    return contrasts, event_counts
 
 
 @kernel
 def _contrast(
     x: Array, y: Array, first: int, last: int, stride: int, box: tuple[float, ...], sensor: Size
-) -> float:
+) -> tuple[float, int]:
+    """A box's contrast, and the number of events in it and its ring."""
     left, top, right, bottom = box
     ring = max(1.0, _RING * math.sqrt((right - left) * (bottom - top)))
     inner = _on_sensor(left, top, right, bottom, sensor)
@@ -235,16 +240,16 @@ def _contrast(
     inner_area = (inner[2] - inner[0]) * (inner[3] - inner[1])
     outer_area = (outer[2] - outer[0]) * (outer[3] - outer[1])
     if inner_area in (0, outer_area):
-        return 0.0
+        return 0.0, 0
     inside = nearby = 0
     for index in range(first, last, stride):
         if _holds(outer, x[index], y[index]):
             nearby += 1
             inside += _holds(inner, x[index], y[index])
     if not nearby:
-        return 0.0
+        return 0.0, 0
     by_chance = inner_area / outer_area
-    return max(-1.0, (inside / nearby - by_chance) / (1 - by_chance))
+    return max(-1.0, (inside / nearby - by_chance) / (1 - by_chance)), nearby
 
 
 @kernel

@@ -52,7 +52,8 @@ def overlap_fault(
     spans = _spans(reading, evidence, survey)
     if confirmed:
         return f"lie on its events, but {spans}; pass `trim=True` to drop the boxes outside it"
-    return f"miss the time span of its events: {spans}; check `fps` and `offset_ms`, or pass `trim=True`"
+    advice = "check `fps` and `offset_ms`, or pass `trim=True`"
+    return f"miss the time span of its events: {spans}; {advice}"
 
 
 def _spans(reading: Reading, evidence: Evidence, survey: Survey) -> str:
@@ -87,19 +88,21 @@ def _origin(statement: Statement, evidence: Evidence, survey: Survey, subject: s
     )
     at_zero, at_start = (evidence.fit(survey, each).agreement for each in (zero, start))
     start_is_better = at_start - at_zero >= _HOLDS_EVENTS
+    start_stands_out = start_is_better or _ends_together(start, evidence, survey)
 
-    if fewer_outside > 0.5 and at_start >= _HOLDS_EVENTS:
-        if start_is_better or _ends_together(start, evidence, survey):
-            return start
-    if fewer_outside < -0.5 or abs(start.offset_us) <= 2 * zero.period_us:
+    if fewer_outside > 0.5 and at_start >= _HOLDS_EVENTS and start_stands_out:
+        return start
+    start_us, end_us = evidence.span_us(zero)
+    start_overshoots = -fewer_outside > min(3, (end_us - start_us) / zero.period_us / 2)
+    if start_overshoots or abs(start.offset_us) <= 2 * zero.period_us:
         return zero
     unremarkable = at_zero >= _HOLDS_EVENTS or survey.event_count < _FEW_EVENTS
     if fewer_outside <= 0.5 and unremarkable and not start_is_better:
         return zero
     raise InputError(
-        f"{subject} cannot be placed by its events: {_spans(zero, evidence, survey)}. If they count "
-        f"from its beginning, pass {statement.arguments(start)}, and if from its clock's zero, "
-        "`offset_ms=0`"
+        f"{subject} cannot be placed by its events: {_spans(zero, evidence, survey)}. If they "
+        f"count from its beginning, pass {statement.arguments(start)}, and if from its clock's "
+        "zero, `offset_ms=0`"
     )
 
 

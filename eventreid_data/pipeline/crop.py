@@ -92,6 +92,7 @@ def crop(
     for name, each in placed.items():
         require_outside(output, each.file.path)
         people = _people(each, ids_are_people=alone and bool(settings.test_people))
+        _require_one_place_each(each, tracks[name], people)
         tracklets = list(_tracklets(name, each.labelled.camera, tracks[name], people, alone))
         for tracklet, track in zip(tracklets, tracks[name], strict=True):
             (labelled if track.id in people else unlabelled).append(tracklet)
@@ -187,26 +188,28 @@ def _people(placed: PlacedBoxes, ids_are_people: bool) -> dict[int, Id]:
     track_ids = {box.track or 0 for box in placed.file.boxes}
     if unknown := given.keys() - {None, *track_ids, *placed.trimmed_tracks}:
         raise InputError(f"{path}: has no track {min(map(str, unknown))}, which has a person")
-    people = {
-        track: person
-        for track in track_ids
-        if (person := given.get(track, given.get(None, track if ids_are_people else None)))
-        is not None
-    }
-    tracks_seen: dict[tuple[Id, int], int] = {}
-    for box in placed.file.boxes:
-        track = box.track or 0
-        person = people.get(track, JUNK)
-        if (
-            person != JUNK
-            and (other := tracks_seen.setdefault((person, box.frame), track)) != track
-        ):
-            raise InputError(
-                f"{placed.labelled.recording}: tracks {other} and {track} are both in frame "
-                f"{box.frame + placed.file.first_number} of {path}, so they cannot both be "
-                f"{person}; give each track its own row and person"
-            )
+    people: dict[int, Id] = {}
+    for track in track_ids:
+        person = given.get(track, given.get(None, track if ids_are_people else None))
+        if person is not None:
+            people[track] = person
     return people
+
+
+def _require_one_place_each(
+    placed: PlacedBoxes, tracks: list[Track], people: dict[int, Id]
+) -> None:
+    latest: dict[Id, Track] = {}
+    for track in sorted(tracks, key=lambda track: track.start_us):
+        person = people.get(track.id, JUNK)
+        if person != JUNK and person in latest and track.start_us < latest[person].end_us:
+            frame = placed.clock.frame_at(track.start_us) + placed.file.first_number
+            raise InputError(
+                f"{placed.labelled.recording}: tracks {latest[person].id} and {track.id} are both "
+                f"in frame {frame} of {placed.file.path}, so they cannot both be {person}; give "
+                "each track its own row and person"
+            )
+        latest[person] = track
 
 
 def _tracklets(

@@ -47,7 +47,7 @@ class RecordingTask:
         }
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
-        """Write the tracklets, each as soon as its track ends, and note the share of events kept."""
+        """Write the tracklets, each as soon as its track ends, and note how many events fit."""
         stream, tracks = self.placed.labelled.open(), self.tracks
         cropper = Cropper(tracks, (stream.height, stream.width), self.settings.size)
         fingerprints = self.fingerprints()

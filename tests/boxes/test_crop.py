@@ -6,8 +6,9 @@ from helpers import contents, events_of, plain_counts, random_events
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eventreid_data import open_store, read_events, write_events
+from eventreid_data import InputError, open_store, read_events, write_events
 from eventreid_data.boxes.cropping import Cropper
+from eventreid_data.boxes.manifest import read_manifest
 from eventreid_data.boxes.tracks import Track
 from eventreid_data.events.array import join_events, sort_events
 
@@ -159,8 +160,8 @@ def test_events_and_boxes_keep_one_origin(crop):
         ("1,1,1,1,9,9\n2,1,1,x,9,9\n", "line 2: 'x' is not a number"),
         ("# mine\n#REF!,1,1,1,9,9\n", "line 2: '#REF!' is not a number"),
         ("1,1,1,1,0,9\n", "no area"),
-        ("0,1,1,1,9,9\n", "from 1"),
-        ("frame,id,x1,y1,x2,y2\n1,1,1,1,9,9\n", "columns must be"),
+        ("-1,1,1,1,9,9\n", "from 1 or from 0"),
+        ("frame,id,x,y,size,depth\n1,1,1,1,9,9\n", "columns must be"),
     ],
 )
 def test_bad_boxes_name_the_cause(crop, text, cause):
@@ -249,7 +250,54 @@ def test_a_contradictory_manifest_is_refused(manifest, row, cause):
 
 
 def test_a_misspelled_column_is_not_ignored(manifest):
-    assert "perhaps to track" in manifest(MANIFEST.replace("track", "track_id"), fails=True)
+    assert "perhaps to track" in manifest(MANIFEST.replace("track", "trak"), fails=True)
+    late = MANIFEST.replace("person", "person,start_ms")
+    assert "perhaps to offset_ms" in manifest(late, fails=True)
+
+
+@pytest.mark.parametrize("name", ["id", "Track ID"])
+def test_the_track_column_has_other_names(manifest, name):
+    assert contents(manifest(MANIFEST.replace("track", name), "other")) == contents(
+        manifest(MANIFEST)
+    )
+
+
+def test_one_person_cannot_be_in_two_places(manifest):
+    assert "cannot both be Ann" in manifest(MANIFEST.replace("9,4", "9,Ann"), fails=True)
+    everyone = "recording,camera,boxes,person\nmy data/a.h5,1,gt.txt,Bo\n"
+    assert "cannot both be Bo" in manifest(everyone, fails=True)
+
+
+def test_cells_mean_what_people_mean_by_them(tmp_path):
+    path = tmp_path / "m.csv"
+    path.write_text(
+        "person,recording,camera,boxes,offset_ms,Frame rate,notes\n# Left out:\n"
+        '#12,a.h5,1,a.txt,"2,000",25,red coat; hat\nAnn,b.h5,2,b.txt,auto,,one; two\n'
+    )
+    a, b = read_manifest(path).values()
+    assert (a.people, a.offset_ms, a.fps, b.offset_ms) == ({None: "#12"}, 2000, 25, "auto")
+    path.write_text("recording;camera;offset_ms;fps\na.h5;1;2,000;29,97\n")
+    with pytest.raises(InputError, match="may be 2000 or 2"):
+        read_manifest(path)
+
+
+def test_a_recording_that_is_added_is_the_only_one_cropped(manifest, tmp_path):
+    manifest(MANIFEST.replace("my data/b.h5,2,gt.txt,9,Ann\n", ""))
+    first = tmp_path / "store/shards/00000.h5"
+    written = first.stat()
+    grown = manifest(MANIFEST)
+    assert (first.stat().st_ino, first.stat().st_mtime_ns) == (written.st_ino, written.st_mtime_ns)
+    assert contents(grown) == contents(manifest(MANIFEST, "at-once"))
+
+
+def test_unlabelled_tracks_are_in_no_split(crop):
+    store = crop(MOT, "--fps", 10)
+    assert (store.split_count, [store.is_labelled(each) for each in store.tracklets]) == (
+        0,
+        [False] * 2,
+    )
+    declared = crop(MOT, "--fps", 10, "--test-people", 9).split(0)
+    assert ([each.person for each in declared.train], declared.query[0].person) == ([7], 9)
 
 
 def test_pets_from_video_to_its_nineteen_tracks(cli, shared, tmp_path):
