@@ -2,7 +2,7 @@
 
 import cloup
 
-from eventreid_data.formats.options import READ_COLUMNS, ReadOptions
+from eventreid_data.formats.options import ReadOptions
 
 from ._options import POSITIVE, Values, take
 
@@ -42,4 +42,4 @@ def take_recording(values: Values) -> Values:
 
 def take_reading(values: Values) -> ReadOptions:
     """Remove the options of `reading` from `values`, and return them as one object."""
-    return ReadOptions(**take(values, *READ_COLUMNS))
+    return ReadOptions.take(values)

@@ -13,7 +13,13 @@ JUNK = -1
 
 @dataclass(frozen=True)
 class Tracklet:
-    """One person's unbroken passage before one camera."""
+    """One person's unbroken passage before one camera.
+
+    Args:
+        key: Its name, which no other tracklet of the dataset has.
+        person: Who it shows.
+        camera: Which camera saw them.
+    """
 
     key: str
     person: Id
@@ -25,7 +31,17 @@ Member = TypeVar("Member")
 
 @dataclass(frozen=True)
 class Split(Generic[Member]):
-    """Sources and manifests list tracklet keys here; an opened store lists tracklet records."""
+    """Which tracklets train a model, and which test it.
+
+    Sources list tracklets' keys here, and an opened store lists their records.
+
+    Args:
+        train: The tracklets to train on.
+        query: The tracklets whose person is searched for.
+        gallery: The tracklets among which each query is searched for.
+        official: Whether the dataset's authors made this split, so that its scores compare with
+            published ones.
+    """
 
     train: list[Member]
     query: list[Member]

@@ -86,7 +86,7 @@ def event_columns(lengths: Mapping[str, int], path: Path) -> list[str]:
 
 
 def likely_order(columns: Sequence[Array], size: tuple[int, int] | None) -> str:
-    """Which of the usual orders four columns without names are in. "txyp" if others fit no better."""
+    """The usual order that four unnamed columns fit best. "txyp" if others fit no better."""
     height, width = size or (MAX_SIDE, MAX_SIDE)
 
     def evidence(order: str) -> tuple[bool, bool]:

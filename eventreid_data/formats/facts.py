@@ -1,4 +1,4 @@
-"""What HDF5 attributes, or the small arrays of a NumPy archive, say about the events beside them."""
+"""What HDF5 attributes, or the small arrays of an archive, say about the events beside them."""
 
 from collections.abc import Mapping
 from contextlib import suppress

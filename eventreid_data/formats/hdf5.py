@@ -33,8 +33,8 @@ def read(path: Path, options: ReadOptions) -> Contents:
         places = _places_of_events(file)
         if not places:
             raise InputError(
-                f"{path}: holds no events; they are four arrays named t, x, y and p, one array with "
-                "those fields, or one with four columns"
+                f"{path}: holds no events; they are four arrays named t, x, y and p, one array "
+                "with those fields, or one with four columns"
             )
         node = choose_stream(path, places, options.stream)
         place, stated = node.name.strip("/"), _facts(node)

@@ -48,6 +48,11 @@ class ReadOptions:
     stream: str | None = None
     columns: str | None = None
 
+    @classmethod
+    def take(cls, keywords: dict[str, Any]) -> "ReadOptions":
+        """Remove from `keywords` those that are fields of this class, and make one of them."""
+        return cls(**{name: keywords.pop(name) for name in READ_COLUMNS if name in keywords})
+
     @property
     def size(self) -> tuple[int, int] | None:
         """Height and width, if they were given."""

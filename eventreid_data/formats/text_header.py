@@ -24,7 +24,7 @@ _V2E_HEADER = "format is time (float s)"
 
 _CELLS = r'(?:[ \t,;"]+[-+]?[\d.]+){3,}[ \t,;"]*'
 SPREADSHEET_ERROR = rf'#(?:N/A\b|[A-Z/0]+[!?]|[^\s\d,;"]+{_CELLS}(?=[\r\n]|\Z))'
-"""A row that begins like a comment, but with a cell such as #N/A or #VALUE! in place of a number."""
+"""A row that looks like a comment, since a cell such as #N/A has taken its first number's place."""
 # A damaged first cell must not make a row pass for a title.
 _EVENT_ROW = re.compile(
     rf'["\s]*(?:[-+.]?\d[^a-df-zA-DF-Z]|{SPREADSHEET_ERROR})'

@@ -1,16 +1,5 @@
-"""Video Re-ID datasets: a folder in, tracklets and splits out. No pixel is decoded here."""
+"""Re-ID datasets: a folder in, tracklets and splits out. `registry.py` lists a module for each."""
 
-from collections.abc import Callable
-from pathlib import Path
+from .registry import SOURCES
 
-from . import duke, folder, ilids, lsvid, mars, prid
-from .source import Source
-
-SOURCES: dict[str, Callable[[Path], Source]] = {
-    "mars": mars.read,
-    "prid": prid.read,
-    "ilids": ilids.read,
-    "duke": duke.read,
-    "lsvid": lsvid.read,
-    "folder": folder.read,
-}
+__all__ = ["SOURCES"]

@@ -7,10 +7,12 @@ from .._support.listing import list_folder
 from ..errors import InputError
 from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet, parse_id
-from .source import Source, locate, require
+from .layout import locate, report_counts, require
+from .source import Source
 
 _FPS = 60
-_NAME = re.compile(r"-?\d+_?C(\d+)_?F(\d+)_?[XD](\d+)\.\w+", re.IGNORECASE)
+_PUBLISHED_PEOPLE = 702 + 702 + 408
+_NAME = re.compile(r"-?\d+_?C(?P<camera>\d+)_?F\d+_?[XD](?P<frame>\d+)\.\w+", re.IGNORECASE)
 
 
 def read(root: Path) -> Source:
@@ -18,6 +20,7 @@ def read(root: Path) -> Source:
     parts = [_read_part(require(folder, part), part) for part in ("train", "query", "gallery")]
     train, query, gallery = ([tracklet.key for tracklet in part] for part in parts)
     footage = parts[0] | parts[1] | parts[2]
+    report_counts(folder, "people", len({each.person for each in footage}), _PUBLISHED_PEOPLE)
     return Source(folder, footage, lambda: [Split(train, query, gallery)], fps=_FPS)
 
 
@@ -30,10 +33,12 @@ def _read_part(folder: Path, part: str) -> dict[Tracklet, Footage]:
             if not matches or len(matches) < len(images.names):
                 raise InputError(f"{images.path}: must hold images like 0001_C6_F0099_X30823.jpg")
             # The last number is the frame of the source video, which was sampled unevenly.
-            matches.sort(key=lambda match: int(match[3]))
-            ticks = tuple(int(match[3]) - int(matches[0][3]) for match in matches)
+            matches.sort(key=lambda match: int(match["frame"]))
+            ticks = tuple(int(match["frame"]) - int(matches[0]["frame"]) for match in matches)
             if len(set(ticks)) < len(ticks):
                 raise InputError(f"{images.path}: two images claim one frame of the source video")
-            tracklet = Tracklet(f"{part}/{person}/{name}", parse_id(person), int(matches[0][1]))
-            footage[tracklet] = ImageFiles(images.path, tuple(m[0] for m in matches), ticks)
+            camera = int(matches[0]["camera"])
+            tracklet = Tracklet(f"{part}/{person}/{name}", parse_id(person), camera)
+            names = tuple(match.string for match in matches)
+            footage[tracklet] = ImageFiles(images.path, names, ticks)
     return footage

@@ -3,6 +3,7 @@
 import bisect
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,12 @@ from .._support.tables import read_rows
 from ..errors import InputError
 from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet, parse_id
-from .source import Source, locate, pick, read_mat, require
+from .layout import locate, report_left_out, require
+from .matlab import read_mat
+from .source import Source
+from .splits import checked_against_release, pick
+
+_RELEASE = "cc60545d2ab401ce"  # the `protocol_digest` of the authors' own files
 
 
 def read(root: Path) -> Source:
@@ -33,17 +39,23 @@ def read(root: Path) -> Source:
         for (prefix, _, images), (_, _, person, camera) in zip(listed, table.tolist(), strict=True)
     }
     # Each part numbers its people afresh, so training ones get names of their own.
-    train = {Tracklet(t.key, f"train-{t.person}", t.camera): each for t, each in train.items()}
+    train = {replace(each, person=f"train-{each.person}"): train[each] for each in train}
+
+    if validation := find(folder, "tracklet_val"):
+        report_left_out(folder, [validation], "as the protocol neither trains nor tests on it")
 
     def official_splits() -> list[Split[str]]:
         gallery = [tracklet.key for tracklet in test]
         query = pick(gallery, read_mat(table_path, "query"), table_path)
-        return [Split([tracklet.key for tracklet in train], query, gallery)]
+        # The release's list of training tracklets could not be had, so only the test is checked.
+        (split,) = checked_against_release([Split([], query, gallery)], test, _RELEASE, table_path)
+        return [replace(split, train=[tracklet.key for tracklet in train])]
 
     return Source(folder, train | test, official_splits)
 
 
 def _listed(folder: Path, path: Path) -> Iterator[tuple[str, str, ImageFiles]]:
+    """The key, the person and the images of each tracklet in a list."""
     listing = cache(lambda place: sorted(ImageFiles.in_folder(place).names))
     seen: set[str] = set()
     for line, cells in read_rows(path):
@@ -54,17 +66,17 @@ def _listed(folder: Path, path: Path) -> Iterator[tuple[str, str, ImageFiles]]:
             raise InputError(f"{path}, line {line}: must be a new path prefix and a person")
         seen.add(prefix)
         inner, _, start = prefix.rpartition("/")
-        names = listing(folder / inner)
-        first, last = (bisect.bisect(names, bound) for bound in (start, start + "\uffff"))
-        # The prefix `..._1` must not also take the images of tracklet `..._10`.
-        own = [n for n in names[first:last] if not (start[-1:] + n[len(start)]).isdigit()]
-        if not (own := own or names[first:last]):
+        if not (names := _beginning_with(start, listing(folder / inner))):
             raise InputError(f"{path}, line {line}: no image begins with {prefix}")
-        yield (
-            prefix.rstrip("/_"),
-            cells[1],
-            ImageFiles(folder / inner, tuple(in_numeric_order(own))),
-        )
+        yield prefix.rstrip("/_"), cells[1], ImageFiles(folder / inner, tuple(names))
+
+
+def _beginning_with(start: str, sorted_names: list[str]) -> list[str]:
+    """The start `..._1` does not also take the images of tracklet `..._10`, if it has its own."""
+    first, last = (bisect.bisect(sorted_names, bound) for bound in (start, start + "\uffff"))
+    names = sorted_names[first:last]
+    ends_a_number = [name for name in names if not (start[-1:] + name[len(start)]).isdigit()]
+    return in_numeric_order(ends_a_number or names)
 
 
 def _camera(images: ImageFiles) -> int:

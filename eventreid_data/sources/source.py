@@ -1,106 +1,74 @@
-"""What every dataset reader returns, and the parts that several of them share."""
+"""What the reader of every dataset returns."""
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from .._support.arrays import Array
-from .._support.listing import find, list_folder
-from ..errors import InputError
 from ..media.footage import Footage
+from ..store.kind import Origin
 from ..tracklets import Id, Split, Tracklet
+from .passages import EventPictures, Passage
+
+SplitReader = Callable[[], list[Split[str]]]
 
 
 @dataclass(frozen=True)
 class Source:
+    """A dataset of video or pictures, from which events are simulated.
+
+    Args:
+        folder: The dataset's own folder. No store may be written into it.
+        footage: Each tracklet's `ImageFiles`, `VideoFile` or `Still`.
+        official_splits: Gives the dataset's own splits, of tracklets' keys. It is called only when
+            they are wanted, since a user may have no split file. Without it, people are halved.
+        query_camera: In splits that we make, this camera gives the queries and the others the
+            gallery. By default every test tracklet is both.
+        fps: The frame rate of its images.
+        one_size: All its images have one size, so one image of each tracklet is enough to learn it.
+    """
+
     folder: Path
-    """The dataset's own folder."""
     footage: dict[Tracklet, Footage]
-    official_splits: Callable[[], list[Split[str]]] | None = None
-    """Read only when wanted, since a user may have no split file and ask for other splits."""
+    official_splits: SplitReader | None = None
     query_camera: Id | None = None
-    """Where set, this camera gives the queries and the others the gallery."""
     fps: float = 25
     one_size: bool = False
-    """The makers gave all images one size, so one image per tracklet is enough to learn it."""
+
+    @property
+    def tracklets(self) -> Collection[Tracklet]:
+        return self.footage.keys()
 
 
-def locate(root: Path, marker: str, dataset: str) -> Path:
-    """The folder, at most two levels below `root`, that holds `marker`."""
-    if not root.is_dir():
-        raise InputError(f"{root}: no such folder")
-    level = [root]
-    for depth in range(3):
-        found = [folder for folder in level if find(folder, marker)]
-        if len(found) > 1:
-            raise InputError(
-                f"{root}: both {found[0]} and {found[1]} look like {dataset}; name one"
-            )
-        if found:
-            return found[0]
-        if depth < 2:
-            level = [folder / name for folder in level for name in _readable_folders(folder)]
-    raise InputError(f"{root}: not {dataset}, which has a folder {marker}")
+@dataclass(frozen=True)
+class EventSource:
+    """A dataset whose events are already made.
 
+    Args:
+        folder: The dataset's own folder. No store may be written into it.
+        passages: Each tracklet's events: all as `EventPictures`, or all as another `Passage`, such
+            as an `EventFile`.
+        official_splits: As in `Source`.
+        query_camera: As in `Source`.
+        fps: The frame rate, for frames that carry no times of their own.
+        mixed_size: The store's height and width if the passages differ in size.
+        origin: "real" or "simulated". Pictures of events are known by their type.
+        facts: What else shapes the events, to be recorded among the store's settings.
+        unlabelled: The keys of tracklets whose person is unknown.
+        suggested: The keys of tracklets whose person is a guess that nobody has confirmed.
+    """
 
-def _readable_folders(folder: Path) -> list[str]:
-    try:
-        return list_folder(folder)[0]
-    except InputError:
-        return []  # such as lost+found beside the dataset
+    folder: Path
+    passages: Mapping[Tracklet, Passage | EventPictures]
+    official_splits: SplitReader | None = None
+    query_camera: Id | None = None
+    fps: float | None = None
+    mixed_size: tuple[int, int] | None = None
+    origin: Origin = "real"
+    facts: dict[str, Any] = field(default_factory=dict)
+    unlabelled: list[str] = field(default_factory=list)
+    suggested: list[str] = field(default_factory=list)
 
-
-def require(folder: Path, relative: str, origin: str = "") -> Path:
-    if path := find(folder, relative):
-        return path
-    raise InputError(f"{folder / relative}: missing" + (f"; {origin}" if origin else ""))
-
-
-def find_nearby(folder: Path, names: Iterable[str]) -> Path | None:
-    """The first of `names` in the dataset's folder or in the one above it."""
-    places = (folder, folder.absolute().parent)
-    return next(filter(None, (find(place, name) for name in names for place in places)), None)
-
-
-def read_mat(path: Path, name: str) -> Array:
-    """One whole-numbered table of a MATLAB file, of either the old kind or the HDF5 kind."""
-    import h5py
-    from scipy.io import loadmat
-
-    try:
-        if h5py.is_hdf5(path):
-            with h5py.File(path) as file:
-                table = file[name][()].T
-        else:
-            table = loadmat(path, variable_names=[name])[name]
-        whole: Array = table.astype(int)
-    except Exception as error:  # SciPy raises a dozen kinds on damaged files
-        raise InputError(f"{path}: holds no readable table {name} ({error})") from error
-    return whole
-
-
-def read_half_splits(path: Path, people: list[int]) -> list[list[int]]:
-    """Test people from an `ls_set` table: rows of 1-based positions, the test half first."""
-    rows = read_mat(path, "ls_set")
-    if any(sorted(row) != list(range(1, len(people) + 1)) for row in rows.tolist()):
-        raise InputError(f"{path}: splits {rows.shape[1]} people, but there are {len(people)}")
-    return [[people[position - 1] for position in row[: len(row) // 2]] for row in rows]
-
-
-def pick(keys: list[str], positions: Array, path: Path) -> list[str]:
-    """The keys at 1-based positions that `path` gave."""
-    if positions.size and not 1 <= positions.min() <= positions.max() <= len(keys):
-        raise InputError(f"{path}: points past the {len(keys):,} test tracklets")
-    return [keys[position - 1] for position in positions.ravel()]
-
-
-def split_by_person(
-    tracklets: Collection[Tracklet], test_people: Iterable[Id], query_camera: Id | None
-) -> Split[str]:
-    test = set(test_people)
-    tested = [tracklet for tracklet in tracklets if tracklet.person in test]
-    return Split(
-        train=[tracklet.key for tracklet in tracklets if tracklet.person not in test],
-        query=[each.key for each in tested if query_camera in (None, each.camera)],
-        gallery=[each.key for each in tested if each.camera != query_camera],
-    )
+    @property
+    def tracklets(self) -> Collection[Tracklet]:
+        return self.passages.keys()

@@ -55,6 +55,68 @@ def test_the_unit_is_derived_and_no_event_is_lost(cli, tmp_path, layout, unit_us
     assert EventReID(store)[0]["img"].shape == (8, 2, 128, 64)
 
 
+def save_release(root, people=(1, 2, 3, 5), missing=(4, 9, 10)):
+    """One label.json, frames from 1 and from the first event, and milliseconds with fractions."""
+    for person in people:
+        for camera in (1, 3):
+            folder = root / f"Event_ReId/{person:03d}/cam{camera:02d}"
+            (folder / "labels").mkdir(parents=True)
+            text, boxes, start_us = "640 480\n", [], 66_000_000_123 + person
+            for frame in range(FRAMES):
+                seed, begin_us = 100 * person + 20 * camera + frame, start_us + 33_300 * frame
+                events = random_events(1000, 91, 41, 33_300, seed, begin_us)
+                events["x"] += 3 * frame**2
+                events[0]["t"] = begin_us
+                text += text_of(events, 1000)
+                if frame not in missing:
+                    boxes.append([[3 * frame**2, 0, 3 * frame**2 + 40, 90], frame + 1])
+            (folder / "events.txt").write_text(text)
+            (folder / "labels/label.json").write_text(json.dumps({"bounding_boxes": boxes}))
+    return root
+
+
+@pytest.mark.parametrize("missing", [(), (4, 9, 10), (0, 1)])
+def test_the_release_converts_with_no_options_and_keeps_unlabelled_frames(cli, tmp_path, missing):
+    cli(
+        "convert",
+        "event-reid",
+        save_release(tmp_path / "root", missing=missing),
+        "-o",
+        tmp_path / "s",
+    )
+    store = open_store(tmp_path / "s")
+    assert (store.settings["time_unit_us"], store.kind.frame_us) == (1000, 33_300)
+    for tracklet in store.tracklets:
+        assert store.frames(tracklet.key).sum((1, 2, 3)).tolist() == [1000] * FRAMES
+    assert store.edges_us("002/cam01")[0] == 66_000_000_125
+
+
+def test_a_bad_passage_can_be_skipped(cli, tmp_path):
+    root = save_release(tmp_path / "root")
+    (root / "Event_ReId/001/cam01/labels/label.json").write_text("{")
+    command = ("convert", "event-reid", root, "-o", tmp_path / "s", "--workers", 1)
+    assert "001/cam01/labels/label.json" in cli(*command, fails=True)
+    cli(*command, "--skip-bad")
+    assert len(open_store(tmp_path / "s").tracklets) == 7
+
+
+def test_a_text_export_cannot_bring_training_people_into_a_test(cli, store, run, tmp_path):
+    cli("export", store, "--format", "text", "--split", 1, "-o", tmp_path / "text")
+    cli("convert", "event-reid", tmp_path / "text", "-o", tmp_path / "back")
+    before, back = open_store(store), open_store(tmp_path / "back")
+    assert (back.kind, back.manifest.splits) == (before.kind, before.manifest.splits)
+    for tracklet in before.tracklets:
+        assert np.array_equal(back.frames(tracklet.key), before.frames(tracklet.key))
+    assert "trained on" in cli("evaluate", run, tmp_path / "back", "--split", 1, fails=True)
+
+    record = json.loads((path := tmp_path / "text/export.json").read_text())
+    path.write_text(json.dumps({name: record[name] for name in ("format", "height", "width")}))
+    cli("convert", "event-reid", tmp_path / "text", "-o", tmp_path / "old")
+    old = open_store(tmp_path / "old")
+    assert old.split_count == 1
+    assert {t.person for t in old.split(0).query} == {t.person for t in before.split(1).query}
+
+
 def test_an_unknown_unit_is_asked_for(cli, tmp_path):
     command = (
         "convert",
@@ -89,7 +151,7 @@ def test_count_frames(cli, tmp_path, layout, options):
 
 
 def test_both_protocols(cli, tmp_path):
-    cli("convert", "event-reid", save_dataset(tmp_path / "root", "raw"), "-o", tmp_path / "s")
+    cli("convert", "event-reid", save_release(tmp_path / "root"), "-o", tmp_path / "s")
     cli(
         "train",
         tmp_path / "s",

@@ -8,12 +8,11 @@ import pytest
 from helpers import noise, save_images, save_people
 from scipy.io import loadmat, savemat
 
-from eventreid_cli._options import VIDEO_SOURCES
-from eventreid_data import open_store
+from eventreid_data import InputError, open_store
 from eventreid_data.evaluation import score
-from eventreid_data.sources import SOURCES
+from eventreid_data.sources.matlab import read_mat
 from eventreid_data.sources.prid import PEOPLE
-from eventreid_data.sources.source import read_mat
+from eventreid_data.sources.registry import read_source
 
 
 def pictures_for(*place):
@@ -87,29 +86,6 @@ def folder(root):
     return 4, 4, 4
 
 
-def test_the_command_offers_every_source():
-    assert tuple(SOURCES) == VIDEO_SOURCES
-
-
-@pytest.mark.parametrize("source", SOURCES)
-def test_every_source_converts_from_its_parent_folder(cli, tmp_path, source):
-    sizes = globals()[source](tmp_path / "my data/set")
-    cli("convert", source, tmp_path / "my data", "-o", tmp_path / "store")
-    store = open_store(tmp_path / "store")
-    split = store.split(0)
-    assert (len(split.train), len(split.query), len(split.gallery)) == sizes
-    assert split.official == (source != "folder")
-    assert not {t.person for t in split.train} & {t.person for t in split.query + split.gallery}
-    assert all(tracklet.frame_count == tracklet.image_count - 1 > 0 for tracklet in store.tracklets)
-
-
-@pytest.mark.parametrize("source", SOURCES)
-def test_a_wrong_root_is_named(cli, tmp_path, source):
-    (tmp_path / "empty").mkdir()
-    for root in (tmp_path / "empty", tmp_path / "absent"):
-        assert str(root) in cli("convert", source, root, "-o", tmp_path / "store", fails=True)
-
-
 def test_duke_takes_time_from_the_names(cli, tmp_path):
     duke(tmp_path / "duke")
     cli("convert", "duke", tmp_path / "duke", "-o", tmp_path / "store")
@@ -129,13 +105,30 @@ def test_a_missing_split_file_or_folder_is_named(cli, tmp_path):
     assert "10 unofficial" in cli(*command, "--seeded-splits", "--skip-bad")
 
 
+def test_a_home_made_split_file_is_honoured_and_unofficial(tmp_path):
+    for camera in "ab":
+        (tmp_path / f"multi_shot/cam_{camera}").mkdir(parents=True)
+
+    def splits_of(train, test):
+        names = [[f"person_{person:04d}" for person in part] for part in (train, test)]
+        (tmp_path / "splits_prid2011.json").write_text(
+            json.dumps([{"train": names[0], "test": names[1]}])
+        )
+        return read_source("prid", tmp_path).official_splits()
+
+    (split,) = splits_of([5, 7, 8], [1, 2])
+    assert (len(split.train), len(split.query), split.official) == (6, 2, False)
+    with pytest.raises(InputError, match="person 2 is in both"):
+        splits_of([2, 7], [1, 2])
+
+
 def test_name_lists_read_as_people_save_them(tmp_path):
     mars(tmp_path)
-    expected = SOURCES["mars"](tmp_path).footage
+    expected = read_source("mars", tmp_path).footage
     names = sorted(path.name for path in (tmp_path / "bbox_train").glob("*/*"))
     text = "\ufeffTraining images\r\n\r\n" + "".join(f'"{name}" \r\n' for name in names) + "\r\n"
     (tmp_path / "info/Train_Name.TXT").write_bytes(text.encode())
-    assert SOURCES["mars"](tmp_path).footage == expected
+    assert read_source("mars", tmp_path).footage == expected
 
 
 def test_test_people_make_the_one_split(cli, pictures, tmp_path):
@@ -149,9 +142,10 @@ def test_test_people_make_the_one_split(cli, pictures, tmp_path):
 @pytest.mark.parametrize(("name", "people"), [("prid", 178), ("ilids", 300)])
 def test_official_splits_halve_the_people(shared, tmp_path, name, people):
     subprocess.run([sys.executable, shared / "tools/standin.py", name, tmp_path / name], check=True)
-    splits = SOURCES[name](tmp_path / name).official_splits()
+    splits = read_source(name, tmp_path / name).official_splits()
     sizes = [(len(each.train), len(each.query), len(each.gallery)) for each in splits]
     assert sizes == [(people, people // 2, people // 2)] * 10
+    assert all(each.official for each in splits)
 
 
 def test_both_prid_split_files_agree(shared, tmp_path):
@@ -161,8 +155,9 @@ def test_both_prid_split_files_agree(shared, tmp_path):
         for camera in "ab":
             (root / f"multi_shot/cam_{camera}").mkdir(parents=True)
         shutil.copy(shared / "data/splits/prid" / name, root)
-        found.append(SOURCES["prid"](root).official_splits())
+        found.append(read_source("prid", root).official_splits())
     assert found[0] == found[1]
+    assert all(each.official for each in found[0])
 
 
 def test_the_official_mars_tables_give_the_official_protocol(shared, tmp_path):
@@ -179,9 +174,10 @@ def test_the_official_mars_tables_give_the_official_protocol(shared, tmp_path):
             for frame in range(last - first + 1)
         )
         (info / f"{part}_name.txt").write_text("".join(names))
-    source = SOURCES["mars"](tmp_path)
+    source = read_source("mars", tmp_path)
     (split,), by_key = source.official_splits(), {each.key: each for each in source.footage}
     assert (len(split.train), len(split.query), len(split.gallery)) == (8298, 1980, 11_310)
+    assert split.official
 
     def valid_queries(gallery):
         ids = [

@@ -1,0 +1,121 @@
+"""One tracklet's pictures of events on their way into a shard, by the nearest of three colours.
+
+A picture says only where an event was, so a frame holds 0 or 1 for each pixel and polarity.
+"""
+
+import hashlib
+from dataclasses import astuple, dataclass
+
+import cv2
+import numpy as np
+
+from .._support.arrays import Array, Image
+from .._support.compiled import kernel
+from ..errors import InputError
+from ..sources.passages import EventPictures
+from ..store.writer import ShardWriter
+from ..tracklets import Tracklet
+from .passages import colour_picture
+from .runner import Advance
+from .settings import StoreSettings
+
+Colour = tuple[int, int, int]
+
+_FAR = 100  # a distance between colours, well beyond what JPEG or resizing does to most pixels
+_SAMPLE_STEP = 8
+
+
+@dataclass(frozen=True)
+class Palette:
+    """The red, green and blue of the three kinds of pixel."""
+
+    background_colour: Colour
+    off_colour: Colour
+    on_colour: Colour
+
+    def __post_init__(self) -> None:
+        for name, colour in vars(self).items():
+            if len(colour) != 3 or not all(value in range(256) for value in colour):
+                raise InputError(f"`{name}` must be three whole numbers from 0 to 255")
+        if len({tuple(colour) for colour in astuple(self)}) < 3:
+            raise InputError("`on_colour`, `off_colour` and `background_colour` must all differ")
+
+    def require_fit(self, rgb: Image, owner: object) -> None:
+        """Refuse a photograph, or a picture of events in other colours."""
+        pixels = rgb[::_SAMPLE_STEP, ::_SAMPLE_STEP].reshape(-1, 1, 3)
+        distances = np.linalg.norm(pixels - np.array(astuple(self)), axis=2).min(axis=1)
+        if np.mean(distances > _FAR) > 0.5:
+            commonest = ",".join(str(int(value)) for value in np.median(pixels, axis=0)[0])
+            raise InputError(
+                f"{owner}: most pixels are near {commonest}, and far from all three colours of a "
+                "picture of events; set `background_colour`, `on_colour` and `off_colour`"
+            )
+
+
+@dataclass(frozen=True)
+class PicturesTask:
+    """A `runner.Task` for one tracklet's `EventPictures`."""
+
+    tracklet: Tracklet
+    passage: EventPictures
+    settings: StoreSettings
+    palette: Palette
+    fps: float
+    keep_rgb: bool
+
+    @property
+    def tracklets(self) -> list[Tracklet]:
+        return [self.tracklet]
+
+    @property
+    def work(self) -> int:
+        return max(1, self.passage.pictures.length())
+
+    def fingerprints(self) -> dict[str, str]:
+        return {self.tracklet.key: self.passage.pictures.fingerprint()}
+
+    def write(self, shard: ShardWriter, advance: Advance) -> None:
+        (height, width), pictures = self.settings.size, self.passage.pictures
+        colours = np.array(astuple(self.palette), np.int32)
+        writer, digest, marked = shard.begin(self.tracklet, 0), hashlib.sha256(), 0
+        for number, (_, picture) in enumerate(pictures.play(self.fps, digest)):
+            rgb = picture.rgb()
+            if number == 0:
+                self.palette.require_fit(rgb, pictures.path / pictures.names[0])
+            if rgb.shape[:2] != (height, width):
+                # Blending would make colours that are neither kind of event.
+                rgb = np.asarray(
+                    cv2.resize(rgb, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+                )
+            frame = np.empty((1, 2, height, width), np.uint8)
+            marked += _mark(rgb.ravel(), colours, frame[0, 0].ravel(), frame[0, 1].ravel())
+            if self.keep_rgb and self.passage.rgb:
+                colour = colour_picture(self.passage.rgb, number, (height, width))
+                writer.add_image(round(number * 1e6 / self.fps), colour)
+            writer.add_frames([(frame, [round((number + 1) * 1e6 / self.fps)])])
+        shard.end(self.tracklet, marked, digest.hexdigest())
+        advance(self.work)
+
+
+@kernel
+def _mark(rgb: Array, colours: Array, off: Array, on: Array) -> int:
+    """Mark the pixels that are nearest to the OFF and to the ON colour. Returns how many."""
+    ground, off_colour, on_colour = colours.astype(np.float32)
+    # A pixel is nearer to a colour than to the ground by 2 pixel·(colour − ground) − bias.
+    off_r, off_g, off_b = np.float32(2) * (off_colour - ground)
+    on_r, on_g, on_b = np.float32(2) * (on_colour - ground)
+    off_bias = np.sum(off_colour * off_colour - ground * ground)
+    on_bias = np.sum(on_colour * on_colour - ground * ground)
+    marked = np.int32(0)
+    for pixel in range(len(on)):
+        r, g, b = (
+            np.float32(rgb[3 * pixel]),
+            np.float32(rgb[3 * pixel + 1]),
+            np.float32(rgb[3 * pixel + 2]),
+        )
+        off_gain = r * off_r + g * off_g + b * off_b - off_bias
+        on_gain = r * on_r + g * on_g + b * on_b - on_bias
+        is_on, is_off = (on_gain > 0) & (on_gain >= off_gain), (off_gain > 0) & (off_gain > on_gain)
+        on[pixel], off[pixel] = is_on, is_off
+        marked = np.int32(marked + (is_on | is_off))
+    return int(marked)

@@ -1,0 +1,133 @@
+"""The release's own layout: `events.txt`, with a box for each 33.3 ms in `labels/` beside it."""
+
+import logging
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ..._support.arrays import Array, Events
+from ...boxes.files import read_boxes
+from ...errors import InputError
+from ...events.windows import RECORDING_WINDOW_US as FRAME_US
+from ...events.windows import require_few_frames
+from ..passages import Chunk, extent
+from .text_files import SENSOR, Size, TextPassage, load, span_of
+
+_EVENTS_TO_SAMPLE = 20_000
+_CUT_OUT_SHARE = 0.9
+"""With this share of its events in boxes, a file has had everything but the person removed."""
+
+
+class _Labels:
+    """The boxes of one person, by frame. Frames count from 0."""
+
+    def __init__(self, folder: Path):
+        self.folder, by_frame = folder, {}
+        for box in read_boxes(folder, *SENSOR).boxes:
+            corners = (box.left, box.top, box.right, box.bottom)
+            if by_frame.setdefault(box.frame, corners) != corners:
+                raise InputError(f"{folder}: gives two boxes for one frame, where one person walks")
+        self.frames = np.array(sorted(by_frame))
+        self._corners = np.array([by_frame[frame] for frame in self.frames])
+
+    def boxes_at(self, frames: Array) -> Array:
+        """Whole-pixel boxes. A frame without a label gets one between its neighbours'."""
+        sides = [np.interp(frames, self.frames, side) for side in self._corners.T]
+        return np.hstack([np.floor(sides[:2]).T, np.ceil(sides[2:]).T]).astype(np.int64)
+
+    def agreement(self, events: Events, origin_us: int) -> tuple[int, int]:
+        """If frame 0 begins at `origin_us`: the events in a box, and those in a labelled frame."""
+        frames = (events["t"] - origin_us) // FRAME_US
+        is_labelled = np.isin(frames, self.frames)
+        left, top, right, bottom = self.boxes_at(frames[is_labelled]).T
+        x, y = events["x"][is_labelled], events["y"][is_labelled]
+        return int(np.sum((left <= x) & (x <= right) & (top <= y) & (y <= bottom))), len(x)
+
+
+class LabelledStream(TextPassage):
+    """`files` is `events.txt`, and then any files of labels."""
+
+    def frame_spans(self) -> Iterator[float]:
+        if (labels := self._labels()) and (span := span_of(self.files[0])):
+            yield span / (np.ptp(labels.frames) + 1)
+
+    def chunks(self, fps: float | None) -> Iterator[Chunk]:
+        events, sensor = load(self.files[0], self.unit_us)
+        if not len(events):
+            raise InputError(f"{self.files[0]}: holds no events")
+        if labels := self._labels():
+            return self._in_boxes(events, sensor, labels)
+        first_us = int(events[0]["t"])
+        frames = self._cut(events, first_us, *_frames_of(events, first_us))
+        return (Chunk(part, *times_us, sensor, extent(part)) for part, times_us in frames)
+
+    def _labels(self) -> _Labels | None:
+        return _Labels(self.files[1].parent) if len(self.files) > 1 else None
+
+    def _in_boxes(self, events: Events, sensor: Size, labels: _Labels) -> Iterator[Chunk]:
+        origin_us, share = _best_origin(events, labels)
+        first, last = labels.frames[[0, -1]].tolist()
+        is_cut_out = share >= _CUT_OUT_SHARE
+        if is_cut_out:  # then the events of unlabelled frames are the person's too
+            first, last = _frames_of(events, origin_us)
+        else:
+            logging.getLogger(__name__).warning(
+                f"{self.files[0]}: only {share:.0%} of the events in labelled frames lie in a box, "
+                "and only those are kept. In the release nearly all do"
+            )
+        frames = self._cut(events, origin_us, first, last)
+        numbers = np.arange(first, last + 1)
+        has_label = np.isin(numbers, labels.frames)
+        for (part, times_us), box, is_labelled in zip(
+            frames, labels.boxes_at(numbers), has_label, strict=True
+        ):
+            if is_cut_out and (reach := extent(part)) is not None:
+                # A label may count its last row and column in, and an interpolated box may be off.
+                box = _grown(box, reach, at_most=1 if is_labelled else max(sensor))
+            yield Chunk(part, *times_us, sensor, box)
+
+    def _cut(
+        self, events: Events, origin_us: int, first: int, last: int
+    ) -> list[tuple[Events, tuple[int, int]]]:
+        """The events of frames `first` to `last`, each with its start and its end."""
+        require_few_frames(last - first, *events["t"][[0, -1]].tolist(), self.files[0])
+        edges_us = origin_us + FRAME_US * np.arange(first, last + 2)
+        parts = [events[start:end] for start, end in pairwise(events["t"].searchsorted(edges_us))]
+        return list(zip(parts, pairwise(edges_us.tolist()), strict=True))
+
+
+def _frames_of(events: Events, origin_us: int) -> list[int]:
+    """The frames of the first event and of the last."""
+    return [(int(t_us) - origin_us) // FRAME_US for t_us in events["t"][[0, -1]]]
+
+
+def _best_origin(events: Events, labels: _Labels) -> tuple[int, float]:
+    """When frame 0 begins, which is unpublished, and the share of events that its boxes then hold.
+
+    A public loader starts it at the first event. Another likely time is taken only if it puts
+    clearly more events in boxes.
+    """
+    first_us = int(events[0]["t"])
+    first_label_us = int(labels.frames[0]) * FRAME_US
+    others_us = (first_us - FRAME_US, first_us - first_label_us, 0, -FRAME_US)
+    sample = events[:: len(events) // _EVENTS_TO_SAMPLE + 1]
+
+    def rank(origin_us: int) -> tuple[float, int]:
+        inside, labelled = labels.agreement(sample, origin_us)
+        # A few frames may fit by chance, so the share counts only if most events have a label.
+        return round(inside / max(labelled, len(sample) / 2), 2), origin_us == first_us
+
+    origin_us = max((first_us, *others_us), key=rank)
+    inside, labelled = labels.agreement(sample, origin_us)
+    if not inside:
+        raise InputError(f"{labels.folder}: its boxes miss all events of the recording")
+    return origin_us, inside / labelled
+
+
+def _grown(box: Array, wanted: Array, at_most: int) -> Array:
+    """`box`, with each side moved outwards by up to `at_most` pixels to take in `wanted`."""
+    outwards = np.array([-1, -1, 1, 1])
+    grown: Array = box + outwards * np.clip((wanted - box) * outwards, 0, at_most)
+    return grown
