@@ -1,7 +1,7 @@
 """Reading video frame by frame, with the times that the file gives, and writing it."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -164,17 +164,31 @@ def _stamp_s(packet: "Packet") -> float | None:
     return None if stamp is None or not packet.time_base else float(stamp * packet.time_base)
 
 
-def write_video(path: Path, images: Iterable[Image], fps: float) -> None:
-    """Write RGB images as H.264 in MP4. An odd side gains a row or column, as H.264 demands."""
+@contextmanager
+def video_writer(path: Path, fps: float) -> Iterator[Callable[[Image], None]]:
+    """Yield a function that adds an RGB image to an MP4 file.
+
+    The codec is H.264, which wants even sides, so an odd one gains a row or a column.
+    """
     import av
 
     with av.open(f"file:{path}", "w", "mp4") as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
-        for index, image in enumerate(images):
+
+        def write(image: Image) -> None:
             height, width = image.shape[:2]
             image = np.pad(image, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
-            if index == 0:
+            if not stream.codec_context.is_open:
                 stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+
+        yield write
         container.mux(stream.encode())
+
+
+def write_video(path: Path, images: Iterable[Image], fps: float) -> None:
+    """Write RGB images as an MP4 file."""
+    with video_writer(path, fps) as write:
+        for image in images:
+            write(image)

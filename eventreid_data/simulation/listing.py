@@ -64,7 +64,8 @@ class EventList:
         """For the step that did not fit, and for the later ones if they are like it."""
         _, _, signal_events, shot_events = self._unlisted.tolist()
         needed = signal_events + shot_events
-        expected = later_steps * max(2 * needed, len(self._coordinates))
+        pixel_count = len(self._coordinates)
+        expected = pixel_count + later_steps * max(2 * needed, pixel_count)
         spare = max(self._used, min(expected, _MOST_SPARE_EVENTS))
         grown = np.empty(self._used + needed + spare, _PACKED_EVENT)
         # As bytes, since NumPy copies records field by field.

@@ -8,7 +8,7 @@ import pytest
 
 from eventreid_data import InputError, read_events
 from eventreid_data.media.clock import Clock
-from eventreid_data.media.video import frame_times_us, read_video
+from eventreid_data.media.video import frame_times_us, read_video, write_video
 from eventreid_data.pipeline.convert import convert
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program")
@@ -126,3 +126,10 @@ def test_no_events_are_made_while_a_recording_pauses(cli, tmp_path):
     times = read_events(tmp_path / "e.h5").events["t"]
     assert times.min() < 160_000 < 1_800_000 < times.max()
     assert not ((times >= 160_000) & (times < 1_800_000)).any()
+
+
+def test_ffmpeg_reads_what_we_write(tmp_path):
+    write_video(tmp_path / "a.mp4", [np.full((31, 47, 3), 50 * n, np.uint8) for n in range(4)], 10)
+    raw = ffmpeg("-i", tmp_path / "a.mp4", "-f", "rawvideo", "-pix_fmt", "gray", "-")
+    levels = np.frombuffer(raw, np.uint8).reshape(4, 32 * 48).mean(1)
+    assert levels == pytest.approx([0, 50, 100, 150], abs=2)
