@@ -18,6 +18,18 @@ def converted(source, root, store):
     return seconds / images, most
 
 
+def exported(store, folder, format):
+    seconds, most = peak(EVENTREID, "export", store, "--format", format, "-o", folder)
+    row(
+        f"`export --format {format}` of it",
+        f"{duration(seconds)}, {size(most)} at most",
+        "",
+        "",
+        "",
+    )
+    shutil.rmtree(folder)
+
+
 def against(job, large, smaller_job, small):
     compare(f"{job}: an image", large[0], smaller_job, small[0])
     compare(f"{job}: peak memory", large[1], smaller_job, small[1], size)
@@ -40,6 +52,9 @@ def run(work):
         tenth = converted("mars", standin(work, "mars", "--people", 62), store)
         against("all of MARS", converted("mars", standin(work, "mars"), store), "a part", tenth)
     row("opening its store", duration(race(lambda: open_store(store), rounds=1)[0]), "", "", "")
+    with on_cores(2):
+        for format in ("npz", "png"):
+            exported(store, work / "large-export", format)
     against("a tracklet of 9,200", one_tracklet(work, 9200), "920", one_tracklet(work, 920))
     small, large = (
         peak(EVENTREID, "crop", recording, "--boxes", boxes, "-o", store, "--overwrite")

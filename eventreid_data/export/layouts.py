@@ -1,22 +1,20 @@
 """How one tracklet is written in each of the layouts that other tools read."""
 
-import struct
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from isal import isal_zlib
 
-from .._support.arrays import Array, Image
+from .._support.arrays import Array
 from ..events.array import NO_EVENTS
-from ..events.render import render
 from ..formats.digits import format_rows
 from ..store.reader import Store
 from ..store.schema import StoredTracklet
+from .png import frame_as_png
 
-_BLOCK_BYTES = 1 << 24  # a tracklet may last for hours, so it is read in blocks
+_BLOCK_CELLS = 1 << 22  # a tracklet may last for hours, so it is read in blocks
 
 
 @dataclass(frozen=True)
@@ -70,27 +68,13 @@ def _write_png(store: Store, folder: Path, entry: Entry) -> None:
     places = [folder / name for name in _png_folders(entry)]
     for place in places:
         place.mkdir(parents=True)
-    blocks = _blocks(store.frames, entry.tracklet.key, entry.tracklet.frame_count)
+    blocks = _blocks(store, store.frames, entry.tracklet.key, entry.tracklet.frame_count)
     for number, frame in enumerate((frame for block in blocks for frame in block), 1):
         name = f"{entry.pid:04d}_C{entry.camid}_F{number:04d}_X{number:05d}.png"
-        encoded = _png_bytes(render(frame))
+        encoded = frame_as_png(frame)
         for place in places:
             with open(f"{place}/{name}", "wb") as file:
                 file.write(encoded)
-
-
-def _png_bytes(rgb: Image) -> bytes:
-    """Unfiltered rows packed by ISA-L: on event frames, far quicker and smaller than Pillow's."""
-    height, width, _ = rgb.shape
-    rows = np.zeros((height, 1 + 3 * width), np.uint8)  # each row starts with its filter, 0
-    rows[:, 1:] = rgb.reshape(height, -1)
-    bit_depth, true_colour = 8, 2
-    header = struct.pack(">IIBB3x", width, height, bit_depth, true_colour)
-    chunks = (b"IHDR" + header, b"IDAT" + isal_zlib.compress(rows.data, 1), b"IEND")
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", isal_zlib.crc32(chunk))
-        for chunk in chunks
-    )
 
 
 def _npz_files(entry: Entry) -> list[str]:
@@ -102,15 +86,15 @@ def _write_npz(store: Store, folder: Path, entry: Entry) -> None:
     key, frames, images = entry.tracklet.key, entry.tracklet.frame_count, entry.tracklet.image_count
     (name,) = _npz_files(entry)
     with zipfile.ZipFile(folder / name, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        _add_array(archive, "frames", frames, _blocks(store.frames, key, frames))
+        _add_array(archive, "frames", frames, _blocks(store, store.frames, key, frames))
         _add_array(archive, "edges_us", frames + 1, [store.edges_us(key)])
         if store.has_events:
             parts = store.event_parts(key) if entry.tracklet.event_count else [NO_EVENTS]
             _add_array(archive, "events", entry.tracklet.event_count, parts)
         if store.has_rgb:
-            _add_array(archive, "rgb", images, _blocks(store.rgb, key, images))
+            _add_array(archive, "rgb", images, _blocks(store, store.rgb, key, images))
         if store.has_grey:
-            _add_array(archive, "grey", images, _blocks(store.grey, key, images))
+            _add_array(archive, "grey", images, _blocks(store, store.grey, key, images))
         if store.has_pictures:
             _add_array(archive, "image_times_us", images, [store.image_times_us(key)])
 
@@ -162,11 +146,12 @@ def _write_text(store: Store, folder: Path, entry: Entry) -> None:
         (folder / _text_file(entry, frame)).touch()
 
 
-def _blocks(read: Callable[[str, range], Array], key: str, rows: int) -> Iterator[Array]:
+def _blocks(
+    store: Store, read: Callable[[str, range], Array], key: str, rows: int
+) -> Iterator[Array]:
     """The rows of an array, in blocks of bounded size. There is always one, if only empty."""
-    yield (first := read(key, range(min(1, rows))))
-    step = max(1, _BLOCK_BYTES // max(1, first.nbytes))
-    for start in range(1, rows, step):
+    step = max(1, _BLOCK_CELLS // (max(3, store.channels) * store.height * store.width))
+    for start in range(0, max(1, rows), step):
         yield read(key, range(start, min(start + step, rows)))
 
 

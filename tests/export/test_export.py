@@ -1,6 +1,8 @@
 import csv
+import io
 import json
 
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -9,6 +11,7 @@ from helpers import noise, random_events, save_images, save_people
 from eventreid_data import open_store, write_events
 from eventreid_data.events.render import render
 from eventreid_data.export import export_store, layouts
+from eventreid_data.export.png import frame_as_png
 from eventreid_data.media.video import read_video
 from eventreid_data.pipeline.convert import convert
 from eventreid_data.store import dsec
@@ -26,6 +29,15 @@ def test_png_trees_follow_the_split_in_the_layout_of_duke(cli, store, tmp_path):
         found = [(int(path.parts[-3]), f"cam{path.name[6]}") for path in firsts]
         assert found == [(each.person, each.camera) for each in tracklets]
         assert np.array_equal(PIL.Image.open(firsts[0]), render(opened.frames(tracklets[0].key)[0]))
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [(2, np.uint8), (2, np.uint16), (5, np.float32)])
+def test_pillow_and_libpng_read_our_pictures(channels, dtype):
+    frame = np.random.default_rng(0).geometric(0.1, (channels, 7, 13)).astype(dtype)
+    encoded = frame_as_png(frame)
+    assert np.array_equal(PIL.Image.open(io.BytesIO(encoded)), render(frame))
+    by_libpng = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
+    assert np.array_equal(by_libpng[..., ::-1], render(frame))
 
 
 def test_npz_holds_the_exact_arrays(cli, store, tmp_path):
@@ -47,7 +59,7 @@ def test_the_text_layout_converts_back_to_the_same_frames(cli, store, tmp_path):
 @pytest.mark.parametrize("windows", [{}, {"count": 9000}])
 def test_long_tracklets_are_exported_in_parts(tmp_path, monkeypatch, windows):
     monkeypatch.setattr(dsec, "_PART_EVENTS", 1 << 15)
-    monkeypatch.setattr(layouts, "_BLOCK_BYTES", 5000)
+    monkeypatch.setattr(layouts, "_BLOCK_CELLS", 10_000)
     for name, length in (("a", 9), ("b", 1), ("c", 3)):
         save_images(tmp_path / f"root/1/cam1/{name}", noise(length, 48, 32))
     how = {"keep_events": True, "keep_grey": True, "upsample": 2, "workers": 1}

@@ -1,5 +1,6 @@
 """Folders written in one go, such as exports and detections. Each lists the files we wrote."""
 
+import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from .single import checksum, is_partial, named_write_faults
+from .single import is_partial, named_write_faults
 from .succession import discard_successor, sole_writer, successor_of, take_over
 
 _FILE_LIST = ".eventreid-files"
 _HASH_DIGITS = 16
+_BLOCK_BYTES = 1 << 16
 
 # File systems and file browsers make these by themselves. Version 0.1.0 left its `.lock` behind.
 _NOBODYS = {"lost+found", ".DS_Store", "Thumbs.db", "desktop.ini", ".snapshot", ".lock"}
@@ -80,10 +82,10 @@ def _write_file_list(folder: Path, progress: bool) -> None:
     bar = _counter("Files listed", progress)
     with (folder / _FILE_LIST).open("w") as file_list, bar as advance:
         for parent, _, names in os.walk(folder):
-            prefix = Path(parent).relative_to(folder)
+            place = Path(parent).relative_to(folder).as_posix()
             for name in set(names) - {_FILE_LIST}:
-                entry = [(prefix / name).as_posix(), _short_hash(Path(parent, name))]
-                print(json.dumps(entry), file=file_list)
+                entry = [f"{place}/{name}".removeprefix("./"), _short_hash(f"{parent}/{name}")]
+                file_list.write(json.dumps(entry) + "\n")
             advance(len(names))
 
 
@@ -124,5 +126,10 @@ def _counter(label: str, shown: bool) -> AbstractContextManager[Callable[[int], 
     return progress_bar(label, None, shown=shown)
 
 
-def _short_hash(path: Path) -> str:
-    return checksum(path)[:_HASH_DIGITS]
+def _short_hash(path: str | Path) -> str:
+    """An export may have a million small files, for which `checksum` takes twice as long."""
+    digest = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while block := file.read(_BLOCK_BYTES):
+            digest.update(block)
+    return digest.hexdigest()[:_HASH_DIGITS]
