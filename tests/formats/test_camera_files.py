@@ -145,14 +145,22 @@ def test_raw_headers_that_are_refused(tmp_path, data, size, cause):
 
 
 @pytest.mark.parametrize("version", ["evt2", "evt3"])
-def test_raw_triggers_written_by_faery(tmp_path, version):
-    triggers = np.zeros(3000, [("t", "=u8"), ("source", "u1"), ("rising", "?")])
-    triggers["t"], triggers["rising"][::2] = 6_000_000 + 100 * np.arange(3000), True
-    path = tmp_path / "r.raw"
-    with faery.extension.evt.Encoder(path, version, False, (64, 48), True) as encoder:
-        encoder.write({"events": as_faery(EVENTS), "triggers": triggers})
-    assert np.array_equal(read_events(path).events, EVENTS)
-    assert stream_events(path).triggers().tolist() == [(t, on, 0) for t, _, on in triggers.tolist()]
+def test_raw_triggers_read_as_faery_reads_them(tmp_path, version):
+    words = []
+    for tick in range(3000):
+        trigger = 5 << 8 | tick % 2
+        if version == "evt3":
+            words += [0x8000 | tick, 0x6009, 0xA000 | trigger, 0x0001, 0x2002]
+        else:
+            words += [8 << 28 | tick, 0xA << 28 | 9 << 22 | trigger, 9 << 22 | 2 << 11 | 1]
+    payload = np.array(words, "<u2" if version == "evt3" else "<u4").tobytes()
+    header = f"% evt {version[3]}.0\n% geometry 64x48\n"
+    (path := tmp_path / "r.raw").write_bytes(header.encode() + payload)
+    with faery.extension.evt.Decoder(path, None, None) as decoder:
+        theirs = np.concatenate([each["triggers"] for each in decoder if "triggers" in each])
+    triggers = stream_events(path).triggers()
+    assert len(read_events(path).events) == len(triggers) == 3000
+    assert triggers[["t", "channel", "rising"]].tolist() == theirs.tolist()
 
 
 @pytest.mark.parametrize(
