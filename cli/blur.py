@@ -4,30 +4,28 @@ from typing import TYPE_CHECKING, Any
 import click
 import cloup
 
+from eventreid_data.sources.registry import source_names
+
 from . import _frame_options as frame_options
 from . import _options as options
 from . import _store_options as store_options
+from ._choices import RegistryChoice
 from ._summary import build_and_report
 
 if TYPE_CHECKING:
     from eventreid_data.degrade import Degradation
 
 
-class _RegisteredDegradation(click.Choice[str]):
-    """Looks in the registry only when it has to, since that loads OpenCV."""
+def _degradation_names() -> tuple[str, ...]:
+    from eventreid_data.degrade import DEGRADATIONS
 
-    def __init__(self) -> None:
-        self.case_sensitive = True
-
-    @property
-    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
-        from eventreid_data.degrade import DEGRADATIONS
-
-        return tuple(DEGRADATIONS)
+    return tuple(DEGRADATIONS)
 
 
 @cloup.command()
-@click.argument("source", type=click.Choice(options.VIDEO_SOURCES))
+@click.argument(
+    "source", metavar="SOURCE", type=RegistryChoice(lambda: source_names(footage_only=True))
+)
 @cloup.option_group(
     "Degradations",
     cloup.option(
@@ -60,7 +58,7 @@ class _RegisteredDegradation(click.Choice[str]):
     ),
     cloup.option(
         "--degrade",
-        type=_RegisteredDegradation(),
+        type=RegistryChoice(_degradation_names),
         metavar="NAME",
         multiple=True,
         help="Apply a registered degradation as it comes, in place of the default line.",
@@ -75,11 +73,15 @@ class _RegisteredDegradation(click.Choice[str]):
     ),
 )
 @frame_options.conversion
-@cloup.option("--keep-rgb", is_flag=True, hidden=True, expose_value=False)
+@cloup.option(
+    "--keep-rgb/--no-keep-rgb",
+    default=True,
+    help="Store the degraded colour pictures beside the frames. That doubles the time.",
+)
 def blur(source: str, root: Path, output: Path, preset: str | None, **values: Any) -> None:
     """Convert a dataset with blur, occlusion or low light.
 
-    The store keeps the degraded colour pictures beside the event frames.
+    SOURCE is any of the sources of `eventreid convert` that hold pictures or video.
     """
     from eventreid_data.pipeline.convert import convert
 
@@ -90,9 +92,7 @@ def blur(source: str, root: Path, output: Path, preset: str | None, **values: An
     dark = any(each.name == "low_light" for each in values["degradations"])
     sensor = frame_options.take_sensor(values, "noisy" if dark else "default")
     work = store_options.take_work_options(values)
-    build_and_report(
-        lambda: convert(source, root, output, None, work, sensor=sensor, keep_rgb=True, **values)
-    )
+    build_and_report(lambda: convert(source, root, output, None, work, sensor=sensor, **values))
 
 
 def _degradations(

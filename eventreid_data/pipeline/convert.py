@@ -12,17 +12,18 @@ import numpy as np
 from .._support.arrays import Pixels
 from .._support.files import require_outside
 from .._support.seeds import derive_seed
-from ..errors import InputError, require_choice
+from ..errors import InputError
 from ..events.array import NO_EVENTS
 from ..events.windows import require_few_frames
+from ..formats.options import ReadOptions
 from ..media.depth import to_eight_bits
 from ..media.footage import Footage, Still, VideoFile
 from ..media.reading import FILES_AHEAD, FileReader
 from ..simulation.camera import Camera
 from ..simulation.upstream import emulator_class
-from ..sources import SOURCES
-from ..sources.source import Source
-from ..sources.splits import own_splits
+from ..sources.registry import read_source
+from ..sources.source import EventSource, Source
+from ..sources.splits import choose_splits
 from ..store.reader import Store
 from ..store.schema import StorePlan
 from ..store.writer import ShardWriter
@@ -30,6 +31,7 @@ from ..tracklets import Tracklet
 from . import survey
 from .keywords import with_keywords
 from .pictures import as_seen, set_in_motion, sharp_shots
+from .ready_made import convert_events
 from .runner import Advance, build_store
 from .settings import ConvertSettings, WorkOptions
 from .sink import EventSink
@@ -54,13 +56,15 @@ def convert(
         options: How the work is done.
         label: The dataset's name in the store, if that is not `source`.
         **keywords: Any field of `ConvertSettings`, `WorkOptions`, `Windows` or `Sensor`, or
-            `window_ms`. They take precedence over `settings` and `options`.
+            `window_ms`. They take precedence over `settings` and `options`. For events that are
+            already made, the fields of `ReadOptions` say how to read their files.
 
     Example:
         `convert("folder", "pictures", "store", sensor="noisy", window_ms=20, keep_events=True)`
     """
-    require_choice("source", source, SOURCES)
-    dataset = SOURCES[source](Path(root))
+    dataset = read_source(source, root, ReadOptions.take(keywords))
+    if isinstance(dataset, EventSource):
+        return convert_events(dataset, label or source, output, settings, options, **keywords)
     settings, options = with_keywords(settings or ConvertSettings(), options, keywords)
     return convert_footage(dataset, label or source, output, settings, options)
 
@@ -74,10 +78,7 @@ def convert_footage(
 ) -> Store:
     """`convert` for a dataset of pictures or videos that has been read already."""
     require_outside(Path(output), dataset.folder)
-    if dataset.official_splits and not (settings.test_people or settings.seeded_splits):
-        splits = dataset.official_splits()
-    else:
-        splits = own_splits(dataset.footage, settings.test_people, dataset.query_camera)
+    splits = choose_splits(dataset, settings.test_people, settings.seeded_splits)
     if settings.engine == "v2e":
         emulator_class()  # says how to install it, before any work is done
     settings = survey.resolved(settings, dataset)
