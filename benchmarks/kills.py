@@ -16,6 +16,7 @@ import numpy as np
 from timing import EVENTREID, SHARED
 
 from eventreid_data import open_store
+from eventreid_data._support.files import successor_of
 from eventreid_data.training.runs import CHECKPOINT, Run
 
 DRAW = random.Random(0)
@@ -40,6 +41,11 @@ def arrays(path):
     return (read(each.key) for each in store.tracklets for read in (store.frames, store.events))
 
 
+def same_arrays(store, other):
+    pairs = zip(arrays(store), arrays(other), strict=True)
+    return all(np.array_equal(*pair) for pair in pairs)
+
+
 def shards(store):
     receipts = store.glob("shards/[0-9]*.json")
     return {each.name: written_at(each.with_suffix(".h5")) for each in receipts}
@@ -60,9 +66,24 @@ def conversion(work):
             kills += 1
             assert done.items() <= (done := shards(store)).items()
         assert done.items() <= shards(store).items()
-        assert all(map(np.array_equal, arrays(store), arrays(work / "whole")))
+        assert same_arrays(store, work / "whole")
         stores += 1
     print(f"{kills} kills over {stores} conversions: equal arrays, and no shard redone")
+
+
+def replacement(work):
+    """Under --overwrite, a store must at every moment be the old one or the new one."""
+    line = ("convert", "folder", SHARED / "data/ward", "--keep-events", "--seed", 1, "-o")
+    assert not killed((*line, work / "other"), lambda: False, 1)
+    store, kills = work / "replaced", 0
+    while kills < 20:
+        shutil.rmtree(store, ignore_errors=True)
+        shutil.copytree(work / "whole", store)
+        while killed((*line, store, "--overwrite"), successor_of(store).exists, 1.5):
+            kills += 1
+            assert same_arrays(store, work / "whole") or same_arrays(store, work / "other")
+        assert same_arrays(store, work / "other")
+    print(f"{kills} kills under --overwrite: always the whole old store or the whole new one")
 
 
 def training(work):
@@ -97,4 +118,5 @@ def training(work):
 
 if __name__ == "__main__":
     conversion(Path(sys.argv[1]))
+    replacement(Path(sys.argv[1]))
     training(Path(sys.argv[1]))

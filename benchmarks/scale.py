@@ -20,13 +20,8 @@ def converted(source, root, store):
 
 def exported(store, folder, format):
     seconds, most = peak(EVENTREID, "export", store, "--format", format, "-o", folder)
-    row(
-        f"`export --format {format}` of it",
-        f"{duration(seconds)}, {size(most)} at most",
-        "",
-        "",
-        "",
-    )
+    ours = f"{duration(seconds)}, {size(most)} at most"
+    row(f"`export --format {format}` of it", ours, "", "", "")
     shutil.rmtree(folder)
 
 

@@ -1,7 +1,9 @@
 """Kills, full disks, damage and rivals: each ends in a message, and loses nothing finished."""
 
+import errno
 import os
 import resource
+import runpy
 import shutil
 import signal
 import subprocess
@@ -9,15 +11,20 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
+import cv2
 import numpy as np
 import psutil
 import pytest
 from helpers import EVENTREID, contents, flip_byte, noise, save_images, save_people
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core import caching
 
 from eventreid_data import InputError, open_store
+from eventreid_data._support.compiled import kernel
 from eventreid_data._support.files import sole_writer
+from eventreid_data.pipeline.executors import run_with_progress
+from eventreid_data.pipeline.settings import WorkOptions
 from eventreid_data.store.chunks import Appender
 from eventreid_data.store.writer import new_hdf5
 
@@ -155,6 +162,27 @@ def test_a_read_only_output_is_named_and_a_read_only_store_opens(pictures, copy,
     assert refused.count("\n") == 1
     assert all(part in refused for part in ("Permission denied", str(copy)))
     assert shown.returncode == 0
+
+
+@pytest.mark.parametrize("fault", ["ensure_cache_path", "_save_data"])
+def test_kernels_run_where_no_cache_can_be_written(tmp_path, monkeypatch, fault):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    (tmp_path / "kernels.py").write_text("def double(value):\n    return 2 * value\n")
+    owner = caching.IndexDataCacheFile if fault == "_save_data" else caching._CacheLocator
+    monkeypatch.setattr(owner, fault, refuse)
+    assert kernel(runpy.run_path(str(tmp_path / "kernels.py"))["double"])(21) == 42
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_opencv_out_of_memory_is_a_memory_error(workers):
+    def enlarge(advance):
+        cv2.resize(np.zeros((2, 2), np.uint8), (1 << 30, 1 << 30))
+
+    with pytest.raises(MemoryError):
+        run_with_progress([enlarge, enlarge], 2, WorkOptions(workers=workers))
 
 
 def test_a_missing_extra_gives_its_command(cli, pictures, tmp_path, monkeypatch):

@@ -61,6 +61,7 @@ def new_file(path: Path, overwrite: bool) -> Iterator[Path]:
                 workspace.mkdir(parents=True, exist_ok=True)
             with written_atomically(path, workspace) as partial:
                 yield partial
+                require_new(path, overwrite)  # the user may have saved one meanwhile
         finally:
             with suppress(OSError):
                 workspace.rmdir()
