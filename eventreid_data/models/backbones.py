@@ -1,44 +1,25 @@
 """Any timm network, run on each frame and averaged over the clip."""
 
-from pathlib import Path
-from typing import Any
-
 import timm
 import torch
 from torch import Tensor, nn
 
-from ..errors import InputError
-from .reid import ClipShape
-
-Pretrained = bool | str
-"""True for a network's usual weights, or a file, or the name of a Hugging Face repository."""
-
-
-def timm_network(name: str, channels: int, pretrained: Pretrained, **options: Any) -> nn.Module:
-    """Without its classifier. The network is touched only if `pretrained` asks for a download."""
-    if isinstance(pretrained, str):
-        is_file = Path(pretrained).suffix in (".safetensors", ".pth", ".pt", ".bin")
-        if is_file and not Path(pretrained).is_file():
-            raise InputError(f"{pretrained}: no such file of weights")
-        origin = {"file": pretrained} if is_file else {"hf_hub_id": pretrained}
-        options["pretrained_cfg_overlay"] = origin | {"url": None, "custom_load": False}
-    try:
-        network: nn.Module = timm.create_model(
-            name, pretrained=bool(pretrained), in_chans=channels, num_classes=0, **options
-        )
-    except Exception as error:  # the hub, safetensors and torch each have their own kinds
-        if not pretrained:
-            raise
-        origin_name = pretrained if isinstance(pretrained, str) else "the hub"
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{origin_name}: gave no weights for {name} ({cause})") from error
-    return network
+from .scaling import IMAGENET_COLOURS
+from .weights import Pretrained, timm_network
 
 
 class FrameMean(nn.Module):
-    def __init__(self, network: nn.Module):
+    """The timm network `name`, for frames of this shape, from these `pretrained` weights."""
+
+    def __init__(self, name: str, channels: int, height: int, width: int, pretrained: Pretrained):
         super().__init__()
-        self.network = network
+        is_known = timm.is_model(name)
+        fixed_size = is_known and timm.models.get_pretrained_cfg_value(name, "fixed_input_size")
+        options = {"img_size": (height, width)} if fixed_size else {}
+        self.network = timm_network(name, channels, pretrained, "", **options)
+        self.embedding_width = getattr(self.network, "head_hidden_size", self.network.num_features)
+        self.colour_statistics = colour_statistics(self.network)
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, clips: Tensor) -> Tensor:
         frames = clips.flatten(0, 1).contiguous(memory_format=torch.channels_last)
@@ -46,9 +27,7 @@ class FrameMean(nn.Module):
         return torch.unflatten(features, 0, clips.shape[:2]).mean(1)
 
 
-def timm_model(name: str, shape: ClipShape, pretrained: Pretrained) -> tuple[nn.Module, int]:
-    fixed_size = timm.models.get_pretrained_cfg_value(name, "fixed_input_size")
-    options = {"img_size": (shape.height, shape.width)} if fixed_size else {}
-    network = timm_network(name, shape.channels, pretrained, **options)
-    dimension: Any = getattr(network, "head_hidden_size", network.num_features)
-    return FrameMean(network), dimension
+def colour_statistics(network: nn.Module) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The mean and the deviation by which a timm network expects colours to be normalised."""
+    config = vars(network)["pretrained_cfg"]
+    return (config["mean"], config["std"]) if len(config["mean"]) == 3 else IMAGENET_COLOURS

@@ -14,10 +14,12 @@ from .._support.files import written_atomically
 from ..errors import InputError
 
 FORMAT = "eventreid-checkpoint"
-VERSION = 1
+VERSION = 2
+_READABLE_VERSIONS = ("1", "2")
 
 
 def save_checkpoint(path: Path, tensors: dict[str, Tensor], record: dict[str, Any]) -> None:
+    """Write `tensors` and a `record` of plain values, all or nothing."""
     tensors = {
         name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in tensors.items()
     }
@@ -29,6 +31,7 @@ def save_checkpoint(path: Path, tensors: dict[str, Tensor], record: dict[str, An
 
 
 def load_checkpoint(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The tensors and the record, checked against their checksum."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = file.metadata() or {}
@@ -37,14 +40,14 @@ def load_checkpoint(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         raise InputError(f"{path}: damaged, or not a checkpoint ({error})") from error
     if header.get("format") != FORMAT:
         raise InputError(f"{path}: not an eventreid checkpoint")
-    if header.get("version") != str(VERSION):
+    if header.get("version") not in _READABLE_VERSIONS:
         raise InputError(
             f"{path}: has format version {header.get('version')}, and this eventreid reads "
-            f"version {VERSION}; upgrade it"
+            f"versions 1 to {VERSION}; upgrade it"
         )
     if header.get("sha256") != _digest(tensors, header.get("record", "")):
         raise InputError(f"{path}: damaged, its checksum does not match")
-    return tensors, json.loads(header["record"])
+    return tensors, json.loads(header["record"]) | {"version": int(header["version"])}
 
 
 def _digest(tensors: dict[str, Tensor], text: str) -> str:

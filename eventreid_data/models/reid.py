@@ -5,86 +5,109 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor, nn
 
-from ..errors import InputError, require_choice
-
-
-@dataclass(frozen=True)
-class ClipShape:
-    channels: int
-    height: int
-    width: int
+from ..errors import InputError
+from .layers.precision import full_precision
+from .scaling import InputScaling
+from .whitening import Whitening
 
 
 @dataclass
 class Output:
-    embedding: Tensor
-    """`(B, D)`: what is compared at test time."""
-    branches: list[Tensor] = field(default_factory=list)
-    """In training, the `(K, B, D)` groups of vectors that the losses act on."""
-    logits: list[Tensor] = field(default_factory=list)
-    """In training, one `(K, B, classes)` per branch."""
-    auxiliaries: Tensor | None = None
-    """CMTC's contour images, `(B * T, C, H, W)`."""
+    """What a network gives for a batch of clips. Only the embedding is required.
 
+    Attributes:
+        embedding: `(B, D)`, the vectors that are compared at test time.
+        branches: In training, further `(K, B, D)` groups of vectors for the losses to act on.
+        logits: In training, one `(K, B, people)` for each branch. The wrapper fills these in.
+        losses: Extra losses by name. Each is added to the total, and logged.
 
-_QUIET_RMS = 0.05  # keeps a nearly empty frame from being blown up
-
-
-def scale_counts(frames: Tensor, scaling: str) -> Tensor:
-    """log(1 + count), keeping the sign of voxel grids.
-
-    `rms` then brings each frame to one strength: how much moved says little of who it was.
+    Example:
+        >>> Output(embedding, losses={"sparsity": 0.01 * maps.abs().mean()})
     """
-    scaled = frames.abs().log1p_().copysign_(frames)
-    if scaling == "log":
-        return scaled
-    return scaled / (scaled.square().mean((-3, -2, -1), keepdim=True).sqrt() + _QUIET_RMS)
+
+    embedding: Tensor
+    branches: list[Tensor] = field(default_factory=list)
+    logits: list[Tensor] = field(default_factory=list)
+    losses: dict[str, Tensor] = field(default_factory=dict)
 
 
 class ReidModel(nn.Module):
-    """The encoder maps `(B, T, C, H, W)` to `(B, D)`, or to an `Output` with further branches."""
+    """The wrapper around every encoder. `create_model` builds it.
+
+    Args:
+        encoder: Maps scaled clips `(B, T, C, H, W)` to `(B, D)`, or to an `Output`.
+        dimension: D.
+        num_classes: The number of training people.
+        scaling: Turns raw counts into the encoder's input.
+        size: The height and width of the frames that it is trained on.
+        neck: Put batch normalisation on the embedding.
+        mirror: In eval mode, average each clip's embedding with that of its mirror image.
+        whitening: How many directions `Whitening` damps, once it has been fitted.
+    """
 
     def __init__(
         self,
         encoder: nn.Module,
         dimension: int,
         num_classes: int,
+        scaling: InputScaling,
+        size: tuple[int, int],
         *,
-        neck: bool = False,
-        scaling: str = "log",
+        neck: bool,
+        mirror: bool,
+        whitening: int,
     ):
         super().__init__()
-        require_choice("scaling", scaling, ("log", "rms"))
-        self.encoder, self.scaling = encoder, scaling
+        self.encoder, self.scaling, self.size, self.mirror = encoder, scaling, size, mirror
         self.neck = nn.BatchNorm1d(dimension) if neck else nn.Identity()
+        self.whitening = Whitening(dimension, whitening) if whitening else nn.Identity()
         self.classifier = nn.Linear(dimension, num_classes, bias=False)
 
     def scaled(self, frames: Tensor) -> Tensor:
-        return scale_counts(frames.to(self.classifier.weight), self.scaling)
+        """Raw `(..., C, H, W)` counts of any type, as the encoder takes them."""
+        scaled: Tensor = self.scaling(frames.to(self.classifier.weight))
+        return scaled
 
-    def forward(self, clips: Tensor) -> Output:
+    def forward(self, clips: Tensor, pictures: Tensor | None = None) -> Output:
+        """Embed raw `(B, T, C, H, W)` clips. `pictures` go to an encoder that `wants_pictures`."""
         if clips.ndim != 5:
             raise InputError(f"clips must be (B, T, C, H, W), not {tuple(clips.shape)}")
-        encoded = self.encoder(self.scaled(clips))
-        output = encoded if isinstance(encoded, Output) else Output(encoded)
-        before_neck, embedding = output.embedding, self.neck(output.embedding)
         if not self.training:
-            return Output(embedding, auxiliaries=output.auxiliaries)
+            return Output(self.finished(self.features(clips)))
+        output = self._encoded(self.scaled(clips), pictures)
+        embedding = self.neck(output.embedding)
         # The triplet loss acts before the neck, and the classifier after it.
-        branches = [before_neck[None], *output.branches]
-        logits = [self.classifier(each) for each in (embedding[None], *output.branches)]
-        return Output(embedding, branches, logits, output.auxiliaries)
+        branches = [output.embedding[None], *output.branches]
+        logits = [self._stripe_logits(embedding), *map(self.classifier, output.branches)]
+        return Output(embedding, branches, logits, output.losses)
 
+    def _stripe_logits(self, embedding: Tensor) -> Tensor:
+        """`(stripes, B, people)`: each stripe must name the person by itself."""
+        stripes = getattr(self.encoder, "classified_stripes", 1)
+        parts = torch.unflatten(embedding, 1, (stripes, -1)).transpose(0, 1)
+        weights = torch.unflatten(self.classifier.weight, 1, (stripes, -1)).permute(1, 2, 0)
+        return parts @ weights
 
-def embedding_width(encoder: nn.Module, shape: ClipShape, clip_len: int) -> int:
-    """Of a user's own module, learned by trying it."""
-    training = encoder.training
-    with torch.no_grad():
-        encoded = encoder.eval()(
-            torch.zeros(2, clip_len, shape.channels, shape.height, shape.width)
-        )
-    encoder.train(training)
-    embedding = encoded.embedding if isinstance(encoded, Output) else encoded
-    if not isinstance(embedding, Tensor) or embedding.ndim != 2:
-        raise InputError("the module must map clips (B, T, C, H, W) to embeddings (B, D)")
-    return embedding.shape[1]
+    def views(self, scaled: Tensor) -> list[Tensor]:
+        """The forms of the input whose features are averaged at test time."""
+        return [scaled.flip(-1), scaled] if self.mirror else [scaled]
+
+    def features(self, clips: Tensor) -> Tensor:
+        """What the encoder makes of raw clips at test time, before the neck."""
+        views = self.views(self.scaled(clips))
+        return torch.stack([self._encoded(view).embedding for view in views]).mean(0)
+
+    def finished(self, features: Tensor) -> Tensor:
+        """Test-time features as embeddings. It is linear, so it may follow any averaging."""
+        with full_precision(features.device):
+            embedding: Tensor = self.whitening(self.neck(features.to(self.classifier.weight)))
+        return embedding
+
+    def _encoded(self, scaled: Tensor, pictures: Tensor | None = None) -> Output:
+        encoded = self.encoder(scaled) if pictures is None else self.encoder(scaled, pictures)
+        return encoded if isinstance(encoded, Output) else Output(encoded)
+
+    def parameter_count(self) -> int:
+        """The weights that embedding needs: all but the classifier's, and the whitening's too."""
+        weights = [*self.encoder.parameters(), *self.neck.parameters(), *self.whitening.buffers()]
+        return sum(each.numel() for each in weights)

@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ...errors import InputError
+from ....errors import InputError
+from ...layers.timeline import Timeline
 from .sew import Neurons
-from .timeline import Timeline
 
 
 class RelativePositionBias(nn.Module):
@@ -60,21 +60,27 @@ class SSAM(nn.Module):
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, first: int = 0) -> Tensor:
         """Eq. 4 and the sum of Eq. 5 for steps `first` onwards. All are `(T, B, N, D)`."""
-        steps = len(query)
         bias = self.bias().to(query.dtype)
-        fused = F.scaled_dot_product_attention(query[first:], key[first:], value[first:], bias)
-        # One call takes all the pairs of frames that lie `lag` steps apart.
-        for lag in range(1, steps):
-            start = max(first, lag)
-            current, earlier = slice(start, steps), slice(start - lag, steps - lag)
-            asks, answers = (
-                (earlier, current) if self.attention == "literal" else (current, earlier)
-            )
-            past = F.scaled_dot_product_attention(query[asks], key[answers], value[answers])
-            fused = fused + F.pad(past, (0, 0) * 3 + (start - first, 0))
-            if self.attention == "full":
-                future = F.scaled_dot_product_attention(
-                    query[earlier], key[current], value[current]
-                )
-                fused = fused + F.pad(future, (0, 0) * 3 + (0, lag))
-        return fused
+        current = [each[first:] if first else each for each in (query, key, value)]
+        fused = F.scaled_dot_product_attention(current[0], current[1], current[2], bias)
+        if len(query) == 1:
+            return fused
+        # One call takes every pair of different frames: a call costs a GPU more than its work.
+        now, other = self._pairs(len(query), first, query.device)
+        asks, answers = (other, now) if self.attention == "literal" else (now, other)
+        across = F.scaled_dot_product_attention(
+            query.index_select(0, asks),
+            key.index_select(0, answers),
+            value.index_select(0, answers),
+        )
+        # A product with zeros and ones sums each step's pairs, and always in one order.
+        belongs = torch.arange(first, len(query), device=query.device)[:, None] == now
+        return fused + (belongs.to(across.dtype) @ across.flatten(1)).view(fused.shape)
+
+    def _pairs(self, steps: int, first: int, device: torch.device) -> tuple[Tensor, Tensor]:
+        """Each step from `first` on, beside each other step that it attends to."""
+        pairs = torch.tril_indices(steps, steps, offset=-1, device=device)
+        if self.attention == "full":
+            pairs = torch.cat([pairs, pairs.flip(0)], dim=1)
+        now, other = pairs[:, first * (first - 1) // 2 :]
+        return now, other

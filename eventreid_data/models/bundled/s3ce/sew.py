@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from .timeline import Timeline
+from ...layers.timeline import Timeline
 
 Neurons = Callable[[int], nn.Module]
 """Makes normalisation and neurons for so many channels."""

@@ -29,5 +29,8 @@ class _MaxPool(torch.autograd.Function):
 
 
 def max_pool(maps: Tensor) -> Tensor:
+    """A 3×3 maximum with stride 2, over `(N, C, H, W)` maps."""
+    if not maps.requires_grad:
+        return F.max_pool2d(maps, *_WINDOW)
     pooled: Tensor = _MaxPool.apply(maps)
     return pooled

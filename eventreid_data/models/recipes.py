@@ -1,0 +1,92 @@
+"""The general recipes. A model changes what it needs of them where it is registered."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Recipe = Mapping[str, Any]
+"""Settings by name. A value may be a `Rule`, which works it out from the training data."""
+
+
+@dataclass(frozen=True)
+class DataFacts:
+    """What a rule may go by.
+
+    Attributes:
+        people: How many people are trained on.
+        size: The height and width of the stored frames.
+        has_pictures: Whether events can be simulated afresh from pictures in every store.
+        steps_per_epoch: Known only to the rule for `epochs`, which is applied last.
+    """
+
+    people: int
+    size: tuple[int, int]
+    has_pictures: bool
+    steps_per_epoch: int = 1
+
+    @property
+    def is_large(self) -> bool:
+        """Whether there are people enough for a larger batch, input and network to pay."""
+        return self.people > 200
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A setting that follows from the data."""
+
+    apply: Callable[[DataFacts], Any]
+
+
+def by_people(few: Any, many: Any) -> Rule:
+    """One value for up to 200 training people, and another for more."""
+    return Rule(lambda data: many if data.is_large else few)
+
+
+def epochs_for(steps: int) -> Rule:
+    """Epochs enough for so many steps. Past 50 people, steps grow with the root of the people."""
+
+    def epochs(data: DataFacts) -> int:
+        growth = math.sqrt(max(1, data.people / 50))
+        return math.ceil(steps * growth / data.steps_per_epoch)
+
+    return Rule(epochs)
+
+
+def halved_to(few: int, many: int) -> dict[str, Rule]:
+    """Halve the stored size while its longer side stays at least `few` pixels, or `many`."""
+
+    def side(data: DataFacts, axis: int) -> int:
+        least = many if data.is_large else few
+        halvings = int(math.log2(max(1, max(data.size) / least)))
+        return max(1, data.size[axis] >> halvings)
+
+    return {"height": Rule(lambda data: side(data, 0)), "width": Rule(lambda data: side(data, 1))}
+
+
+GENERAL_RECIPES: dict[str, Recipe] = {
+    "tuned": {
+        **halved_to(128, 128),
+        "people_per_batch": by_people(8, 16),
+        "epochs": epochs_for(2000),
+        "virtual_motion": Rule(lambda data: 0.7 if data.has_pictures else 0.0),
+    },
+    # The training that the papers of this field share, which baselines are also given.
+    "paper": {
+        "clip_len": 8,
+        "people_per_batch": 4,
+        "clips_per_person": 4,
+        "augment": "flip,shift",
+        "epochs": 100,
+        "lr": 3.5e-4,
+        "schedule": "step",
+        "optimiser": "adam",
+        "weight_decay": 0.0,
+        "ce_weight": 0.1,
+        "scaling": "log",
+        "neck": False,
+        "mirror": False,
+        "whitening": 0,
+    },
+}
+"""What differs from the settings' own defaults."""
