@@ -1,18 +1,5 @@
 """PyTorch datasets over a store."""
 
-from .batches import IdentitySampler
-from .clips import ClipDataset
-from .events import EventDataset
-from .named import ILIDSVID, LSVID, MARS, PRID2011, DukeVideo, EventReID
+import lazy_loader
 
-__all__ = [
-    "ILIDSVID",
-    "LSVID",
-    "MARS",
-    "PRID2011",
-    "ClipDataset",
-    "DukeVideo",
-    "EventDataset",
-    "EventReID",
-    "IdentitySampler",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -21,11 +21,17 @@ class IdentitySampler(Sampler[list[int]]):
     """A `batch_sampler`. An epoch holds each tracklet once, and at least K clips of each person.
 
     Every pass moves on to the next epoch by itself; `set_epoch` jumps to one.
+
+    Args:
+        pids: The person of each item, as in `ClipDataset.pids`.
+        people: P, the people in a batch.
+        clips: K, the clips of each of them.
+        seed: Seeds the order.
     """
 
     def __init__(self, pids: Sequence[int], people: int = 4, clips: int = 4, seed: int = 0):
-        require_range("people per batch", people, 1)
-        require_range("clips per person", clips, 1)
+        require_range("people", people, 1)
+        require_range("clips", clips, 1)
         members = defaultdict(list)
         for index, pid in enumerate(pids):
             members[pid].append(index)
@@ -38,6 +44,7 @@ class IdentitySampler(Sampler[list[int]]):
         self._groups = [math.ceil(len(indices) / clips) for indices in self._members]
 
     def set_epoch(self, epoch: int) -> None:
+        """Make the next pass that of this epoch."""
         self._epoch = epoch
 
     def __len__(self) -> int:
@@ -46,16 +53,17 @@ class IdentitySampler(Sampler[list[int]]):
     def __iter__(self) -> Iterator[list[int]]:
         random = random_stream(self._seed, "batches", self._epoch)
         self._epoch += 1
-        shuffled = [random.permutation(indices) for indices in self._members]
+        shuffled = [random.permutation(indices).tolist() for indices in self._members]
         owed, taken = np.array(self._groups), np.zeros(len(self._groups), int)
         for batches_left in range(len(self), 0, -1):
             batch = []
             for person in self._choose(np.maximum(owed - taken, 0), batches_left, random):
-                places = np.arange(self._clips) + taken[person] * self._clips
-                batch += [Draw(index) for index in shuffled[person].take(places, mode="wrap")]
+                own, first = shuffled[person], int(taken[person]) * self._clips
+                batch += [Draw(own[(first + k) % len(own)]) for k in range(self._clips)]
                 taken[person] += 1
-            for draw in batch:
-                draw.seed = int(random.integers(1 << 62))
+            seeds = random.integers(1 << 62, size=len(batch)).tolist()
+            for draw, seed in zip(batch, seeds, strict=True):
+                draw.seed = seed
             yield list(batch)
 
     def _choose(
