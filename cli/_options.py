@@ -34,8 +34,13 @@ def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> 
 
 
 overwrite = cloup.option("--overwrite", is_flag=True, help="Replace an existing output.")
-device = cloup.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
-as_json = cloup.option("--json", "as_json", is_flag=True, help="Print JSON.")
+device = cloup.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "mps"]),
+    default="auto",
+    help="Where the network runs. With auto it is a GPU if there is one.",
+)
+as_json = cloup.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
 def take(values: Values, *names: str) -> Values:

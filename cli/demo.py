@@ -9,10 +9,20 @@ from ._summary import build_and_report
 
 
 @cloup.command()
-@cloup.option("-o", "--output", type=options.PATH, default="eventreid-demo", help="A folder.")
-@cloup.option("--epochs", type=click.IntRange(min=0), default=20, help="0 only converts.")
+@cloup.option(
+    "-o", "--output", type=options.PATH, default="eventreid-demo", help="The folder to fill."
+)
+@cloup.option(
+    "--epochs",
+    type=click.IntRange(min=0),
+    default=4,
+    help="The epochs to train. With 0, it only converts.",
+)
 def demo(output: Path, epochs: int) -> None:
-    """Draw synthetic walking figures, convert them, train S³CE-Net and score it."""
+    """See it all work on drawn figures, with no download.
+
+    It draws walking figures, converts them to events, trains spike-lite and scores it.
+    """
     from eventreid_data import open_store
     from eventreid_data.demo.steps import PREVIEW, convert_demo, train_demo
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 import cloup
 
+from eventreid_data import __version__
 from eventreid_data.errors import InputError
 
 from ._messages import with_flags
@@ -80,6 +81,6 @@ class _Notes(logging.Handler):
         "max_content_width": 100,
     },
 )
-@click.version_option(package_name="eventreid")
+@click.version_option(__version__, prog_name="eventreid")
 def main() -> None:
     """Person re-identification with event cameras. Start with `eventreid demo`."""

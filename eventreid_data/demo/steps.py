@@ -33,10 +33,8 @@ def convert_demo(folder: Path, progress: bool = False) -> Store:
 
 
 def train_demo(store: Store, run: Path, epochs: int, progress: bool = False) -> "Evaluation":
-    """A short run of S³CE-Net, on clips of four frames."""
+    """Train spike-lite into the folder `run` for so many `epochs`, and score it."""
     from ..evaluation.protocols import evaluate  # torch loads after the workers have forked
-    from ..training.loop import TrainOptions, train
-    from ..training.settings import TrainSettings
+    from ..training.loop import train
 
-    settings = TrainSettings(recipe="tuned", epochs=epochs)
-    return evaluate(train(store, run, settings, TrainOptions(progress=progress)))
+    return evaluate(train(store, run, model="spike-lite", epochs=epochs, progress=progress))

@@ -1,1 +1,1 @@
-"""Training: `train` is in `loop`, and its settings in `settings`."""
+"""Training: `train` is in `loop`, its settings in `settings`, and what it leaves in `runs`."""

@@ -1,150 +1,219 @@
 """`train`: from a store to a finished run, resuming where an earlier call stopped."""
 
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-from accelerate import Accelerator
-from torch import nn
+from accelerate import PartialState
 
-from .._support.files import require_outside, sole_writer
-from .._support.progress import progress_bar
-from .._support.seeds import derive_seed
-from ..datasets import IdentitySampler
+from .._support.files import discard_successor, require_outside, sole_writer, successor_of
+from ..datasets.subsets import Stores, open_stores
 from ..errors import InputError
-from ..models import OWN_MODEL, ReidModel, model_settings
-from ..store.reader import Store, open_store
-from . import prepare, runs
-from .devices import loader_workers, make_accelerator
-from .memory import explained_out_of_memory, require_room
+from ..models.own import OwnModel
+from . import folders
+from .devices import join_ranks
+from .fitting import TrainOptions, fit
+from .planning import Plan, Request, continued_plan, new_plan
 from .runs import Run
 from .settings import TrainSettings
-from .trainer import Trainer
 
-_SAVE_SPACING = 25
+__all__ = ["TrainOptions", "train", "train_many"]
 
-
-@dataclass(frozen=True)
-class TrainOptions:
-    """How the work is done. These may change between the parts of a resumed run."""
-
-    device: str = "auto"
-    workers: int | None = None
-    compile: bool = False
-    overwrite: bool = False
-    progress: bool = False
+_log = logging.getLogger(__name__)
 
 
 def train(
-    store: str | Path | Store,
+    store: Stores,
     output: str | Path,
     settings: TrainSettings | None = None,
     options: TrainOptions | None = None,
-    module: nn.Module | None = None,
+    module: OwnModel | None = None,
+    **keywords: Any,
 ) -> Run:
-    """Train `settings.model`, or your own `module`, which maps `(B, T, C, H, W)` to `(B, D)`."""
-    store, output = open_store(store), Path(output)
-    settings, options = settings or TrainSettings(), options or TrainOptions()
-    if module is not None:
-        unset: dict[str, Any] = dict.fromkeys(
-            settings.of_model().keys() - model_settings(OWN_MODEL, {})
-        )
-        settings = replace(settings, model=OWN_MODEL, **unset)
-    require_outside(output, store.path)
-    clips = prepare.training_clips(store, settings)
-    planned = prepare.planned_run(output, clips, settings)
-    people = planned.settings.people_per_batch
-    sampler = IdentitySampler(clips.pids, people, settings.clips_per_person, settings.seed)
-    accelerator = make_accelerator(options.device, settings.precision)
-    prepare.require_run_or_nothing(output)
+    """Train a network, or carry on with the run that `output` already holds.
 
-    with ExitStack() as held, explained_out_of_memory():
-        if accelerator.is_main_process:
-            output.mkdir(parents=True, exist_ok=True)
-            held.enter_context(sole_writer(output))
-        run = prepare.resumed(planned, options.overwrite)
-        if not (run.tensors and run.finished):
-            model = _starting_model(run, module, accelerator, options)
-            workers = loader_workers(accelerator, options.workers)
-            trainer = Trainer(run, model, clips, sampler, accelerator, workers)
-            _run_epochs(run, trainer, len(sampler), accelerator, options.progress)
-        if accelerator.is_main_process:
-            prepare.write_logs(run)
-        accelerator.wait_for_everyone()
-    return run
+    A resumed run takes the settings that you leave out from its own record. A larger `epochs`
+    extends a finished one.
+
+    Args:
+        store: A store, or a list of stores to join. The first is the one that it is scored on.
+        output: The run's folder.
+        settings: What to train, and how.
+        options: How the work is done.
+        module: A network of your own, from `(B, T, C, H, W)` to `(B, D)`. A copy is trained, so
+            yours stays as it is. To have `seed` choose its first weights, pass
+            `model="FILE.py:NAME"` or a registered name instead.
+        **keywords: Any field of `TrainSettings` or `TrainOptions`, or a setting of the model.
+
+    Example:
+        >>> run = train("store", "run", model="spike-lite", epochs=5)
+    """
+    request, options, ranks = _read_arguments(store, settings, options, module, keywords)
+    output = Path(output)
+    with _holding(output, request, ranks):
+        if folders.member_folders(output) and not options.overwrite:
+            raise InputError(f"{output}: holds several runs; choose another folder")
+        _train_all({".": request}, output, ranks, options)
+    return Run.read(output)
 
 
-def train_every_split(
-    store: str | Path | Store,
+def train_many(
+    store: Stores,
     output: str | Path,
-    settings: TrainSettings,
+    settings: TrainSettings | None = None,
     options: TrainOptions | None = None,
-) -> Iterator[Run]:
-    """One run per split, in `output/split-K`."""
-    store, output = open_store(store), Path(output)
-    store.split(0)
-    if (output / runs.CHECKPOINT).exists():
-        raise InputError(f"{output}: holds the run of a single split; choose another folder")
-    for split in range(store.split_count):
-        folder = output / f"{runs.SPLIT_PREFIX}{split}"
-        yield train(store, folder, replace(settings, split=split), options)
+    module: OwnModel | None = None,
+    *,
+    seeds: Sequence[int] | None = None,
+    every_split: bool = False,
+    **keywords: Any,
+) -> list[Path]:
+    """Train a run for each seed, each split, or each pair of them, all with the same settings.
+
+    Args:
+        store: As for `train`.
+        output: The folder for the runs, which are named `seed-S`, `split-K` or `split-K-seed-S`.
+        settings: As for `train`.
+        options: As for `train`.
+        module: As for `train`. Every run starts from a copy of it.
+        seeds: The seeds.
+        every_split: Train on each of the store's splits.
+        **keywords: As for `train`.
+
+    Returns:
+        The folders of the runs. `evaluate_all` and `compare` take `output` itself.
+
+    Example:
+        >>> train_many("store", "three", model="spike-lite", seeds=[0, 1, 2])
+    """
+    request, options, ranks = _read_arguments(store, settings, options, module, keywords)
+    if not (seeds or every_split):
+        raise InputError("give `seeds`, or `every_split=True`")
+    output, requests = Path(output), {}
+    for split in range(max(1, request.stores[0].split_count)) if every_split else [None]:
+        for seed in seeds or [None]:
+            own = {name: n for name, n in (("split", split), ("seed", seed)) if n is not None}
+            name = "-".join(f"{name}-{number}" for name, number in own.items())
+            requests[name] = replace(request, settings=replace(request.settings, **own))
+    with _holding(output, request, ranks):
+        if (output / folders.CHECKPOINT).exists() and not options.overwrite:
+            raise InputError(f"{output}: holds a single run; choose another folder")
+        _train_all(requests, output, ranks, options)
+    return [output / name for name in requests]
 
 
-def _starting_model(
-    run: Run, module: nn.Module | None, accelerator: Accelerator, options: TrainOptions
-) -> ReidModel:
-    settings = run.settings
-    clips, spare = divmod(
-        settings.people_per_batch * settings.clips_per_person, accelerator.num_processes
-    )
-    if spare:
-        raise InputError(f"a batch cannot be shared evenly by {accelerator.num_processes} devices")
-    torch.manual_seed(derive_seed(settings.seed, "weights"))
-    pretrained = settings.weights or settings.pretrained
-    model = run.model(module).train() if run.tensors else run.new_model(module, pretrained)
-    if accelerator.device.type == "cpu" and not run.finished:
-        require_room(model, (clips, settings.clip_len, *vars(run.shape).values()))
-    if options.compile:
-        model.encoder.compile()
-    return model
+def _read_arguments(
+    store: Stores,
+    settings: TrainSettings | None,
+    options: TrainOptions | None,
+    module: OwnModel | None,
+    keywords: dict[str, Any],
+) -> tuple[Request, TrainOptions, PartialState]:
+    how = {
+        each.name: keywords.pop(each.name) for each in fields(TrainOptions) if each.name in keywords
+    }
+    options = replace(options or TrainOptions(), **how)
+    settings = TrainSettings(stated=settings.stated if settings else None, **keywords)
+    ranks = join_ranks(options.device)
+    return Request(open_stores(store), settings, module, ranks.device), options, ranks
 
 
-def _run_epochs(
-    run: Run, trainer: Trainer, steps: int, accelerator: Accelerator, progress: bool
+@contextmanager
+def _holding(output: Path, request: Request, ranks: PartialState) -> Iterator[None]:
+    for store in request.stores:
+        require_outside(output, store.path)
+    folders.require_room_for_runs(output)
+    with sole_writer(output) if ranks.is_main_process else nullcontext():
+        ranks.wait_for_everyone()
+        yield
+    ranks.wait_for_everyone()
+
+
+def _train_all(
+    requests: dict[str, Request], output: Path, ranks: PartialState, options: TrainOptions
 ) -> None:
-    def keep() -> None:
-        run.tensors = trainer.tensors(for_resuming=not run.finished)
-        if accelerator.is_main_process:
-            run.save()
-            prepare.write_logs(run)
+    """Train each request in the folder of its name, beside any old runs that it is to replace."""
+    is_set = "." not in requests
+    replacing = options.overwrite and folders.is_run(output)
+    folder = successor_of(output) if replacing else output
+    if replacing:
+        is_stale = not _can_carry_on(requests, folder)
+        ranks.wait_for_everyone()
+        if is_stale and ranks.is_main_process:
+            discard_successor(output)
+        ranks.wait_for_everyone()
+    shared = _settings_of_set(requests, folder) if is_set else {}
+    for name, request in requests.items():
+        plan = _plan(request, folder / name, shared)
+        shared = shared or _shared_settings(plan.run)
+        _warn_if_unscorable(plan)
+        if is_set:
+            _log.info(f"{output / name}:")
+        fit(plan, ranks, options)
+        if is_set and ranks.is_main_process:
+            folders.list_members(folder, list(requests))
+        ranks.wait_for_everyone()
+    if replacing and ranks.is_main_process:
+        folders.replace_runs(output, folders.MEMBERS if is_set else folders.CHECKPOINT)
 
-    accelerator.wait_for_everyone()  # no rank may write before all have read
-    if accelerator.is_main_process:
-        prepare.clear_leftovers(run)
-    if not run.history:
-        keep()
-    epochs = range(len(run.history), run.settings.epochs)
-    shown = progress and accelerator.is_main_process
-    with ExitStack() as held:
-        advance = held.enter_context(progress_bar("Steps", len(epochs) * steps, shown=shown))
-        board = None
-        if accelerator.is_main_process and epochs:
-            from torch.utils.tensorboard.writer import SummaryWriter
 
-            folder = run.path / runs.TENSORBOARD
-            board = held.enter_context(SummaryWriter(folder, purge_step=epochs.start + 1))
-        next_save = 0.0
-        for epoch in epochs:
-            run.history.append(trainer.epoch(epoch, advance))
-            if board:
-                for name, value in run.history[-1].items():
-                    board.add_scalar(f"train/{name}", value, epoch + 1)
-                board.flush()
-            # Where epochs are short, saving each would cost more than a crash could lose.
-            if (start := time.monotonic()) >= next_save or run.finished:
-                keep()
-                next_save = start + _SAVE_SPACING * (time.monotonic() - start)
+def _plan(request: Request, path: Path, shared: dict[str, Any]) -> Plan:
+    folders.require_room_for_runs(path)
+    if (path / folders.CHECKPOINT).exists():
+        return continued_plan(request, Run.read(path))
+    stated = shared | dict(request.settings.stated)
+    return new_plan(replace(request, settings=TrainSettings.from_record(stated)), path)
+
+
+def _shared_settings(run: Run) -> dict[str, Any]:
+    """What the other runs of a set take from its first. Its model is named by the caller alone."""
+    left_out = ("seed", "split", *(["model"] if run.needs_module else []))
+    return {name: value for name, value in run.settings.record().items() if name not in left_out}
+
+
+def _settings_of_set(requests: dict[str, Request], folder: Path) -> dict[str, Any]:
+    """Runs that join a folder must be like those that are there."""
+    begun = [each for each in folders.member_folders(folder) if folders.is_run(each)]
+    if not begun:
+        return {}
+    found, (name, request) = Run.read(begun[0]), next(iter(requests.items()))
+    varied = {part: getattr(found.settings, part) for part in ("split", "seed") if part in name}
+    if any((part in name) != (part in begun[0].name) for part in ("split", "seed")):
+        raise InputError(f"{folder}: holds runs such as {begun[0].name}; choose another folder")
+    plan = continued_plan(replace(request, settings=replace(request.settings, **varied)), found)
+    if found.code:
+        found.model(plan.spec)
+    return _shared_settings(plan.run) | {
+        part: getattr(found.settings, part) for part in ("split", "seed") if part not in name
+    }
+
+
+def _can_carry_on(requests: dict[str, Request], successor: Path) -> bool:
+    """Whether an interrupted overwrite was of just what is asked for now."""
+    name, request = next(iter(requests.items()))
+    with suppress(InputError):
+        found, plan = Run.read(successor / name), new_plan(request, successor / name)
+        if found.code:
+            found.model(plan.spec)
+        has_others = any(each.name not in requests for each in folders.member_folders(successor))
+        is_same = (found.settings, found.data.digest) == (plan.run.settings, plan.run.data.digest)
+        return is_same and not has_others
+    return False
+
+
+def _warn_if_unscorable(plan: Plan) -> None:
+    run, store = plan.run, plan.clips.store
+    split = store.split(run.settings.split if store.split_count > 1 else 0)
+    sightings: dict[object, set[str]] = {}
+    for tracklet in split.gallery:
+        sightings.setdefault(tracklet.person, set()).add(tracklet.key)
+    if not any(sightings.get(each.person, set()) - {each.key} for each in split.query):
+        _log.warning(f"{store.path} cannot be scored, since no test person was seen twice.")
+    elif any(run.has_seen(each) for each in split.query):
+        _log.warning(
+            f"{store.path} cannot be scored with this run, since a joined store or the run that "
+            "it starts from trains on some of its test people."
+        )

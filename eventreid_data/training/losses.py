@@ -1,4 +1,4 @@
-"""Triplet and cross-entropy losses over every branch of a model's output."""
+"""Triplet and cross-entropy losses. None reads a value back from the device."""
 
 import torch
 import torch.nn.functional as F
@@ -6,30 +6,36 @@ from torch import Tensor
 
 
 def _distances(vectors: Tensor) -> Tensor:
+    """Between all pairs of `(K, B, D)` vectors, as `(K, B, B)`."""
+    vectors = vectors.float()
+    centred = vectors - vectors.detach().mean(-2, keepdim=True)  # keeps the subtraction exact
+    products = centred @ centred.mT
+    lengths = products.diagonal(dim1=-2, dim2=-1)
+    squares = torch.add(lengths[..., None] + lengths[..., None, :], products, alpha=-2)
     # The clamp keeps the root's gradient finite where two clips give the same vector.
-    squares = (vectors[..., :, None, :] - vectors[..., None, :, :]).square().sum(-1)
     return squares.clamp_min(1e-12).sqrt()
 
 
 def hard_triplet(vectors: Tensor, labels: Tensor, margin: float) -> Tensor:
     """Each anchor against its farthest match and nearest stranger. `vectors` is `(K, B, D)`."""
-    distances, same = _distances(vectors.float()), labels[:, None] == labels
-    farthest = distances.masked_fill(~same, 0).amax(-1)
-    nearest = distances.masked_fill(same, torch.inf).amin(-1)
+    distances, same = _distances(vectors), labels[:, None] == labels
+    farthest = (distances * same).max(-1).values
+    nearest = distances.masked_fill(same, torch.inf).min(-1).values
     return F.relu(farthest - nearest + margin).mean()
 
 
 def all_triplets(vectors: Tensor, labels: Tensor, margin: float) -> Tensor:
     """The mean over every anchor, match and stranger."""
-    distances, same = _distances(vectors.float()), labels[:, None] == labels
+    distances, same = _distances(vectors), labels[:, None] == labels
     matches = same & ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
-    triplets = matches[:, :, None] & ~same[:, None, :]
-    return F.relu(distances[..., :, None] - distances[..., None, :] + margin)[:, triplets].mean()
+    is_triplet = matches[:, :, None] & ~same[:, None, :]
+    violations = F.relu(distances[..., :, None] - distances[..., None, :] + margin)
+    return (violations.mean(0) * is_triplet).sum() / is_triplet.sum()
 
 
 def weighted_triplet(vectors: Tensor, labels: Tensor, margin: float) -> Tensor:
     """AGW's loss: softmax weights in place of hard mining, and a softplus in place of `margin`."""
-    distances, same = _distances(vectors.float()), labels[:, None] == labels
+    distances, same = _distances(vectors), labels[:, None] == labels
     far = (distances * distances.masked_fill(~same, -torch.inf).softmax(-1)).sum(-1)
     near = (distances * (-distances).masked_fill(same, -torch.inf).softmax(-1)).sum(-1)
     return F.softplus(far - near).mean()
@@ -39,6 +45,6 @@ TRIPLETS = {"hard": hard_triplet, "all": all_triplets, "weighted": weighted_trip
 
 
 def identity_loss(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """`logits` is `(K, B, classes)`."""
+    """Smoothed cross-entropy of `(K, B, people)` logits, averaged over K and B."""
     targets = labels.repeat(len(logits))
     return F.cross_entropy(logits.flatten(0, 1).float(), targets, label_smoothing=smoothing)

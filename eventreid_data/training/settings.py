@@ -1,191 +1,241 @@
-"""Settings of a training run: a recipe, overridden by a file, overridden by flags."""
+"""The settings of a training run. Nothing here loads torch, so a wrong one is refused at once."""
 
-import difflib
-import json
+import inspect
 import math
-import tomllib
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
-from .._support.text import read_text
-from ..errors import InputError, require_choice, require_range
+from ..datasets.choices import AUGMENTATIONS, MODALITIES
+from ..errors import InputError, require_choice
+from ..models.options import Option, Within, suggestion
+from ..models.recipes import GENERAL_RECIPES, DataFacts, Rule
+from ..models.registry import FACTS, MODELS, SHARED_OPTIONS, ModelSpec, is_own_model, model_spec
 
-_FROM_RECIPE: Any = object()
+Value = TypeVar("Value")
 
-_CMTC_RECIPE = {
-    "height": 256,
-    "width": 128,
-    "people_per_batch": 8,
-    "epochs": 400,
-    "lr": 3e-4,
-    "lr_step": 50,
-    "lr_factor": 0.1,
-    "weight_decay": 5e-4,
-    "triplet": "weighted",
-    "ce_weight": 1.0,
-}
-_TUNED_RECIPE = {
-    "clip_len": 4,
-    "people_per_batch": 8,
-    "clips_per_person": 2,
-    "augment": "flip,zoom,erase,reverse,gain",
-    "epochs": 200,
-    "lr": 1e-3,
-    "schedule": "cosine",
-    "ce_weight": 1.0,
-    "neck": True,
-    "scaling": "rms",
-}
-# The paper leaves these open. On raw firing rates, hard mining compares how active two clips are,
-# and the network does not learn.
-_SPIKING_RECIPES: dict[str, dict[str, Any]] = {
-    "paper": {"threshold": 0.5, "neck": True, "triplet": "all", "unit_triplet": True},
-    "tuned": {"threshold": 0.5, "stfs": "off"},
-}
+OPTIONS: dict[str, Option] = {}
+"""The settings of training itself. Those of the network come from its model."""
 
 
-def _recipe(name: str, model: str) -> dict[str, Any]:
-    """What differs from the settings' own defaults, which are those of S³CE-Net's paper."""
-    papers = _CMTC_RECIPE if model in ("cmtc", "agw") else {}
-    spiking = _SPIKING_RECIPES.get(name, {}) if model in ("s3ce", "sew-resnet18") else {}
-    return (_TUNED_RECIPE if name == "tuned" else papers) | spiking
+class _Setting(Generic[Value]):
+    """Declares a setting, and reads it as an attribute."""
+
+    def __init__(
+        self,
+        default: Value,
+        meaning: str,
+        *,
+        kind: type | None = None,
+        choices: tuple[str, ...] = (),
+        low: float | None = None,
+        high: float = math.inf,
+    ):
+        within = None if low is None else Within(low, high)
+        self._option = Option("", kind or type(default), default, meaning, choices, within)
+        self.__doc__ = meaning
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._option = OPTIONS[name] = replace(self._option, name=name)
+
+    def __get__(self, settings: "TrainSettings | None", owner: type) -> Value:
+        value: Any = self if settings is None else settings.value_of(self._option)
+        return value  # type: ignore[no-any-return]
 
 
-def _setting(default: Any, meaning: str, kind: type | None = None, **facts: Any) -> Any:
-    facts |= {"default": default, "help": meaning, "type": kind or type(default)}
-    return field(default=_FROM_RECIPE, metadata=facts)
+def _whole(default: int | None, meaning: str, low: int) -> _Setting[int]:
+    """A default of None stands for a value that the data decides."""
+    return _Setting[Any](default, meaning, kind=int, low=low)
 
 
-def _model_setting(kind: type, meaning: str, **facts: Any) -> Any:
-    """Left as None, it takes the default of the model that has it."""
-    return _setting(None, meaning, kind, of_model=True, **facts)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class TrainSettings:
-    """Whatever is not given comes from the recipe."""
+    """What to train, and how. Whatever is not stated comes from the model's recipe.
 
-    model: str = _setting("s3ce", "s3ce, sew-resnet18, cmtc, agw, or a timm name like resnet18.")
-    recipe: str = _setting(
-        "paper", "All other defaults: tuned for s3ce, else its paper's.", choices=("paper", "tuned")
-    )
-    split: int = _setting(0, "The store's split to train on.", low=0)
-    validation_people: int = _setting(0, "Hold these training people out, and score them.", low=0)
-    seed: int = _setting(0, "Seeds the weights, batches and augmentation.")
-    pretrained: bool = _setting(False, "Start from the backbone's ImageNet weights.")
-    weights: str | None = _setting(None, "Start from this backbone file or hub repository.", str)
-    modality: str = _setting("event", "The input.", choices=("event", "rgb", "both"))
-    height: int | None = _setting(None, "Input height; the store's by default.", int, low=1)
-    width: int | None = _setting(None, "Input width; the store's by default.", int, low=1)
-    clip_len: int = _setting(8, "Frames per clip.", low=1)
-    people_per_batch: int = _setting(4, "P of the P×K batch, over all devices.", low=2)
-    clips_per_person: int = _setting(4, "K of the P×K batch.", low=2)
-    augment: str = _setting("flip,shift", "Of flip,shift,zoom,erase,reverse,gain; or none.")
-    epochs: int = _setting(100, "With 0, the untrained network is saved.", low=0)
-    lr: float = _setting(3.5e-4, "Adam's learning rate.", low=0)
-    schedule: str = _setting("step", "Drops, or warm-up and decay.", choices=("step", "cosine"))
-    lr_step: int = _setting(30, "Epochs between drops of the rate.", low=1)
-    lr_factor: float = _setting(1 / 3, "What each drop multiplies the rate by.", low=0)
-    weight_decay: float = _setting(0.0, "Adam's L2 penalty.", low=0)
-    triplet: str = _setting("hard", "How pairs are mined.", choices=("hard", "all", "weighted"))
-    unit_triplet: bool = _setting(False, "Take the triplet loss on vectors of length 1.")
-    margin: float = _setting(0.3, "Margin of the triplet loss.", low=0)
-    triplet_weight: float = _setting(1.0, "Weight of the triplet loss.", low=0)
-    ce_weight: float = _setting(0.1, "Weight of the cross-entropy loss.", low=0)
-    label_smoothing: float = _setting(0.1, "Of the cross-entropy loss.", low=0, high=1)
-    perceptual_weight: float = _setting(1.0, "cmtc: weight of the loss on VGG's features.", low=0)
-    vgg_weights: str | None = _setting(None, "cmtc: a file of VGG-16 weights, not the hub's.", str)
-    precision: str = _setting("no", "Mixed precision.", choices=("no", "bf16", "fp16"))
+    It takes the settings below by keyword, and also those of the model, such as `ssam="deep"`. A
+    setting that the recipe works out from the data reads as None until training starts.
+    `dataclasses.replace` keeps what was stated, and looks the rest up again.
 
-    scaling: str | None = _model_setting(
-        str, "log(1 + count), or that at one strength per frame.", choices=("log", "rms")
-    )
-    neck: bool | None = _model_setting(bool, "Batch normalisation of the embedding.")
-    ssam: str | None = _model_setting(
-        str, "s3ce: the stages with attention.", choices=("both", "shallow", "deep", "off")
-    )
-    attention: str | None = _model_setting(
-        str, "s3ce: the frames attended to.", choices=("causal", "literal", "full", "zero")
-    )
-    stfs: str | None = _model_setting(
-        str, "s3ce: the sampled branches.", choices=("both", "spatial", "temporal", "off")
-    )
-    tau: float | None = _model_setting(float, "s3ce: the neurons' time constant, in frames.")
-    threshold: float | None = _model_setting(float, "s3ce: the neurons' firing threshold.")
-    backbone: str | None = _model_setting(
-        str, "cmtc, agw: the encoder.", choices=("resnet50", "resnet18")
-    )
-    eventnet: str | None = _model_setting(
-        str, "cmtc: what EventNet learns to draw.", choices=("events", "grey", "off")
-    )
-    mc: bool | None = _model_setting(bool, "cmtc: modality collaboration.")
-    tc: bool | None = _model_setting(bool, "cmtc: temporal collaboration.")
+    Example:
+        >>> TrainSettings(model="spike-lite", epochs=20).lr
+        >>> TrainSettings(recipe="paper", ssam="deep").epochs
+    """
 
-    def __post_init__(self) -> None:
-        model = "s3ce" if self.model is _FROM_RECIPE else self.model
-        usual = "tuned" if model == "s3ce" else "paper"
-        name = usual if self.recipe is _FROM_RECIPE else self.recipe
-        recipe = _recipe(name, model) | {"recipe": name}
-        if (self.height is _FROM_RECIPE) != (self.width is _FROM_RECIPE):
-            raise InputError("give both height and width, or neither")
-        for setting in fields(self):
-            value, facts = getattr(self, setting.name), setting.metadata
-            if value is _FROM_RECIPE:
-                value = recipe.get(setting.name, facts["default"])
-            object.__setattr__(self, setting.name, value)
-            if value is None and facts["default"] is None:
-                continue
-            value = _typed(setting.name, value, facts["type"])
-            if "choices" in facts:
-                require_choice(setting.name, value, facts["choices"])
-            if "low" in facts:
-                require_range(setting.name, value, facts["low"], facts.get("high", float("inf")))
-            object.__setattr__(self, setting.name, value)
-        if self.eventnet == "grey" and self.modality != "event":
-            raise InputError("--eventnet grey learns from RGB, and takes only events as input")
+    stated: Mapping[str, Any]
+    """The settings that were given."""
 
-    def learning_rate(self, epoch: float) -> float:
-        """The cosine schedule warms up over the first tenth of the run."""
-        if self.schedule == "step":
-            return self.lr * self.lr_factor ** int(epoch // self.lr_step)
-        done = epoch / self.epochs
-        return self.lr * min(10 * done, (1 + math.cos(math.pi * done)) / 2)
+    model = _Setting("s3ce", "The network: a bundled one, a name from timm, or FILE.py:NAME.")
+    recipe = _Setting("tuned", "Where all other defaults come from.", choices=("tuned", "paper"))
+    from_run = _Setting("", "Fine-tune this run, with a new classifier.")
+    pretrained = _Setting(False, "Start from the backbone's ImageNet weights.")
+    weights = _Setting("", "Start from this file or hub repository of backbone weights.")
+    seed = _Setting(0, "Seeds the weights, the batches and the augmentation.")
+
+    split = _whole(0, "The store's split to train on.", low=0)
+    validation_people = _whole(0, "Hold this many training people out, and score them.", low=0)
+    eval_every = _whole(0, "Score the validation people every so many epochs.", low=0)
+    keep_best = _Setting(False, "Keep the epoch that scored best on the validation people.")
+
+    modality = _Setting("event", "What the network sees.", choices=MODALITIES)
+    height = _whole(None, "The height that frames are resized to.", low=1)
+    width = _whole(None, "The width that frames are resized to.", low=1)
+    clip_len = _whole(4, "The frames in a clip.", low=1)
+    people_per_batch = _whole(8, "The people in a batch, over all devices.", low=2)
+    clips_per_person = _whole(2, "The clips of each person in a batch.", low=2)
+    augment = _Setting("flip,zoom,erase,reverse", f"Any of {','.join(AUGMENTATIONS)}; or none.")
+    virtual_motion = _Setting(
+        0.0, "The share of clips to simulate afresh from the store's pictures.", low=0, high=1
+    )
+
+    epochs = _whole(None, "The epochs to train. With 0, the untrained network is saved.", low=0)
+    epoch_steps = _whole(1, "An epoch passes over the data until it has this many steps.", low=1)
+    optimiser = _Setting("adamw", "Adam, or Adam with decoupled decay.", choices=("adam", "adamw"))
+    lr = _Setting(1e-3, "The highest learning rate.", low=0)
+    schedule = _Setting(
+        "cosine", "Warm up and decay, or drop in steps.", choices=("step", "cosine")
+    )
+    lr_step = _whole(30, "The epochs between drops of the rate.", low=1)
+    lr_factor = _Setting(1 / 3, "What each drop multiplies the rate by.", low=0)
+    weight_decay = _Setting(0.05, "How strongly weights are pulled towards zero.", low=0)
+    precision = _Setting(
+        "auto",
+        "Mixed precision. With auto it is bf16 where the hardware has it.",
+        choices=("auto", "no", "bf16", "fp16"),
+    )
+
+    triplet = _Setting("hard", "How triplets are mined.", choices=("hard", "all", "weighted"))
+    unit_triplet = _Setting(False, "Take the triplet loss on vectors of length 1.")
+    margin = _Setting(0.3, "The margin of the triplet loss.", low=0)
+    triplet_weight = _Setting(1.0, "The weight of the triplet loss.", low=0)
+    ce_weight = _Setting(1.0, "The weight of the cross-entropy loss.", low=0)
+    label_smoothing = _Setting(0.1, "The smoothing of its labels.", low=0, high=1)
+
+    def __init__(
+        self, model: str | None = None, *, stated: Mapping[str, Any] | None = None, **settings: Any
+    ):
+        given = {**(stated or {}), **settings, **({"model": model} if model else {})}
+        given = {name: value for name, value in given.items() if value is not None}
+        known = OPTIONS | SHARED_OPTIONS
+        checked = {
+            name: known[name].checked(value) if name in known else value
+            for name, value in given.items()
+        }
+        object.__setattr__(self, "stated", checked)
+        self._check()
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "TrainSettings":
+        """A run's own settings, which are all stated. Its model need not be known here."""
+        settings = object.__new__(cls)
+        object.__setattr__(settings, "stated", dict(record))
+        return settings
+
+    def _check(self) -> None:
+        if ("height" in self.stated) != ("width" in self.stated):
+            raise InputError("give both `height` and `width`, or neither")
+        for name in self.augmentations:
+            require_choice("augment", name, AUGMENTATIONS)
+        if self.validation_people == 1:
+            raise InputError(
+                "`validation_people` must be at least 2, or there is nobody to confuse"
+            )
+        # Without a model, these may yet go with the one of a run that is resumed or fine-tuned.
+        if "model" in self.stated and (spec := self._known_spec()):
+            self.check_model(spec)
+        elif not is_own_model(self.model):
+            self._check_for_any_model()
+
+    def _check_for_any_model(self) -> None:
+
+        options = {name: each for spec in MODELS.values() for name, each in spec.options.items()}
+        for name, value in self.of_model().items():
+            if name not in options:
+                raise InputError(f"no setting {name}{suggestion(name, OPTIONS | options)}")
+            options[name].checked(value)
+
+    def check_model(self, spec: ModelSpec) -> None:
+        """Refuse settings that this model does not have, or that do not go together."""
+        if clash := spec.own_options.keys() & OPTIONS.keys():
+            raise InputError(
+                f"the model {spec.name} has an argument {min(clash)}, which is also a setting of "
+                "training; give it another name"
+            )
+        for name in self.of_model().keys() - spec.options.keys():
+            hint = suggestion(name, OPTIONS | spec.options)
+            raise InputError(f"the model {spec.name} has no setting {name}{hint}")
+        settings = spec.settings(self.of_model(), self.recipe)
+        if spec.check:
+            spec.check(settings | {name: getattr(self, name) for name in FACTS if name in OPTIONS})
+
+    def _known_spec(self) -> ModelSpec | None:
+        return None if is_own_model(self.model) else model_spec(self.model)
+
+    def value_of(self, option: Option) -> Any:
+        """A setting's value: as stated, or the recipe's, or its default."""
+        if option.name in self.stated or option.name in ("model", "recipe"):
+            return self.stated.get(option.name, option.default)
+        spec = self._known_spec()
+        recipe = spec.recipe(self.recipe) if spec else GENERAL_RECIPES[self.recipe]
+        value = recipe.get(option.name, option.default)
+        return None if isinstance(value, Rule) else value
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "stated" or name.startswith("_"):
+            raise AttributeError(name)
+        if name in self.stated:
+            return self.stated[name]
+        spec = self._known_spec()
+        options = spec.options if spec else SHARED_OPTIONS
+        if name not in options:
+            raise AttributeError(f"the model {self.model} has no setting {name}")
+        return self.value_of(options[name])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TrainSettings) and self.record() == other.record()
+
+    def __hash__(self) -> int:
+        return hash(repr(sorted(self.record().items())))
+
+    def __repr__(self) -> str:
+        stated = ", ".join(f"{name}={value!r}" for name, value in self.stated.items())
+        return f"TrainSettings({stated})"
+
+    @property
+    def augmentations(self) -> list[str]:
+        """The names in `augment`."""
+        names = (name.strip() for name in self.augment.split(","))
+        return [name for name in names if name not in ("", "none")]
 
     def of_model(self) -> dict[str, Any]:
-        names = (each.name for each in fields(self) if each.metadata.get("of_model"))
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        """The stated settings of the network. In a run's settings, that is all of them."""
+        return {name: value for name, value in self.stated.items() if name not in OPTIONS}
+
+    def record(self) -> dict[str, Any]:
+        """Every setting by name, as `settings.json` holds them."""
+        is_complete = OPTIONS.keys() <= self.stated.keys()
+        spec = None if is_complete else self._known_spec()
+        names = [*OPTIONS, *(spec.options if spec else SHARED_OPTIONS), *self.stated]
+        return {name: getattr(self, name) for name in names}
+
+    def completed(self, spec: ModelSpec, data: DataFacts) -> dict[str, Any]:
+        """Every setting for this model and data. A rule for `epochs` is left to the caller."""
+        defaults = {name: option.default for name, option in OPTIONS.items()}
+        values = defaults | spec.settings(self.of_model(), self.recipe)
+        recipe = spec.recipe(self.recipe)
+        for name in recipe.keys() - self.stated.keys():
+            is_rule = isinstance(recipe[name], Rule) and name != "epochs"
+            values[name] = recipe[name].apply(data) if is_rule else recipe[name]
+        return values | {name: self.stated[name] for name in OPTIONS if name in self.stated}
 
 
-def _typed(name: str, value: Any, kind: type) -> Any:
-    if kind is float and type(value) is int:
-        return float(value)
-    if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
-        words = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        raise InputError(f"{name} must be {words[kind]}, not {value!r}")
-    return value
+def _signature() -> inspect.Signature:
+    """So that `help` and editors show each setting with its default."""
+    keyword, parameter = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter
+    named = [parameter(name, keyword, default=each.default) for name, each in OPTIONS.items()]
+    return inspect.Signature([*named, parameter("model_settings", parameter.VAR_KEYWORD)])
 
 
-_PARSERS: dict[str, Callable[[str], Any]] = {".toml": tomllib.loads, ".json": json.loads}
-
-
-def read_settings(path: Path) -> dict[str, Any]:
-    """Names are those of the flags, with hyphens or underscores, in any letter case."""
-    require_choice(f"{path}: its ending", path.suffix.lower(), _PARSERS)
-    text = read_text(path)
-    known = [each.name for each in fields(TrainSettings)]
-    try:
-        settings: dict[str, Any] = {}
-        for spelled, value in dict(_PARSERS[path.suffix.lower()](text)).items():
-            name = spelled.strip().lower().replace("-", "_")
-            if name not in known:
-                hints = difflib.get_close_matches(name, known, 1)
-                raise InputError(f"no setting {spelled}" + "".join(f"; try {h}" for h in hints))
-            if name in settings:
-                raise InputError(f"{name} is given twice")
-            settings[name] = value
-        TrainSettings(**dict[str, Any](height=1, width=1) | settings)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from error
-    return settings
+TrainSettings.__signature__ = _signature()  # type: ignore[attr-defined]
+TrainSettings.__doc__ = f"{inspect.getdoc(TrainSettings)}\n\nArgs:\n" + "".join(
+    f"    {name}: {option.meaning}\n" for name, option in OPTIONS.items()
+)
