@@ -1,44 +1,21 @@
-"""Person re-identification with event cameras."""
+"""Person re-identification with event cameras.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+Every name here is imported on first use, so `import eventreid_data` loads neither torch nor numba.
 
-from .errors import InputError
-from .simulation.sensor import Sensor
+Example:
+    >>> from eventreid_data import convert, evaluate, train
+    >>> store = convert("folder", "pictures", "store")
+    >>> run = train(store, "run", model="spike-lite")
+    >>> evaluate(run).figures()["map"]
+"""
 
-if TYPE_CHECKING:
-    from .events.accumulation import accumulate
-    from .formats.readers import read_events, stream_events
-    from .formats.writers import write_events
-    from .pipeline.simulate import simulate
-    from .simulation.simulator import Simulator
-    from .store.reader import open_store
+import lazy_loader
 
-__all__ = [
-    "InputError",
-    "Sensor",
-    "Simulator",
-    "accumulate",
-    "open_store",
-    "read_events",
-    "simulate",
-    "stream_events",
-    "write_events",
-]
+__version__ = "0.2.0"
 
-# Imported on first use, so that `eventreid --help` does not wait for numba and h5py.
-_HOMES = {
-    "Simulator": ".simulation.simulator",
-    "accumulate": ".events.accumulation",
-    "open_store": ".store.reader",
-    "read_events": ".formats.readers",
-    "simulate": ".pipeline.simulate",
-    "stream_events": ".formats.readers",
-    "write_events": ".formats.writers",
-}
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [*__all__, "__version__"]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+def __dir__() -> list[str]:
+    return sorted(__all__)
