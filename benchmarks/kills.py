@@ -17,7 +17,8 @@ from timing import EVENTREID, SHARED
 
 from eventreid_data import open_store
 from eventreid_data._support.files import successor_of
-from eventreid_data.training.runs import CHECKPOINT, Run
+from eventreid_data.training.folders import CHECKPOINT
+from eventreid_data.training.runs import Run
 
 DRAW = random.Random(0)
 

@@ -16,6 +16,9 @@ from .schema import Receipt, StoredTracklet
 
 REPAIR = "run the command that made the store again, and it redoes only what is needed"
 _OPEN_SHARDS = 160  # all of MARS, and within macOS's default of 256 open files
+# HDF5 counts its cache of indices by their size on disk, and they take many times that in memory.
+# With its default, the open shards of MARS come to hold 800 MB.
+_INDEX_CACHE_BYTES = 1 << 16
 _READ_FAULTS = (OSError, KeyError, ValueError, RuntimeError, deflate.DeflateError)
 
 Stamp = tuple[int, int, int]
@@ -96,6 +99,11 @@ def _open_hdf5(path: str) -> h5py.File:
     HDF5's default still comes first: it refuses a file that the caller has open in the other way.
     """
     try:
-        return h5py.File(path, "r")
+        file = h5py.File(path, "r")
     except OSError:
-        return h5py.File(path, "r", locking=False)
+        file = h5py.File(path, "r", locking=False)
+    cache = file.id.get_mdc_config()
+    cache.set_initial_size = True
+    cache.initial_size = cache.min_size = cache.max_size = _INDEX_CACHE_BYTES
+    file.id.set_mdc_config(cache)
+    return file
