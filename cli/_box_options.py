@@ -63,7 +63,7 @@ boxes = cloup.option_group(
 
 DETECT = cloup.option("--detect", metavar="WEIGHTS", help="Find the boxes with this YOLO model.")
 CONFIDENCE = cloup.option(
-    "--confidence", default=0.25, help="A detection needs this confidence to start a track."
+    "--confidence", default=0.45, help="A detection needs this confidence to start a track."
 )
 detection = cloup.option_group("Detection", DETECT, CONFIDENCE)
 

@@ -11,7 +11,7 @@ from . import _recording_options as recording_options
 from . import _store_options as store_options
 from ._summary import build_and_report
 
-_ONLY_WITH_DETECT = ("confidence", "device", "video", "homography")
+_ONLY_WITH_DETECT = ("confidence", "run", "model", "device", "video", "homography")
 
 
 @cloup.command()
@@ -22,6 +22,14 @@ _ONLY_WITH_DETECT = ("confidence", "device", "video", "homography")
     "Detection",
     box_options.DETECT,
     box_options.CONFIDENCE,
+    cloup.option(
+        "--run",
+        type=options.PATH,
+        help="Also join and split tracks by looks, with this trained run.",
+    ),
+    cloup.option(
+        "--model", metavar="FILE.py:NAME", help="That run's network, if it is one of your own."
+    ),
     cloup.option(
         "--video", type=options.PATH, help="Detect in this synchronised video, not in the events."
     ),
@@ -66,6 +74,7 @@ def crop(recording: Path, output: Path, detect: str | None, **values: Any) -> No
 
     if detect:
         options.refuse_given(["boxes", "image_height"], "and --detect exclude each other")
+        values |= _looks(values.pop("run"), values.pop("model"), values["device"])
     else:
         options.refuse_given(_ONLY_WITH_DETECT, "needs --detect")
         options.take(values, *_ONLY_WITH_DETECT)
@@ -75,3 +84,15 @@ def crop(recording: Path, output: Path, detect: str | None, **values: Any) -> No
         lambda: crop(recording, output, detect=detect, progress=True, **values),
         lambda store: {"in boxes": share} if (share := share_in_boxes(store)) else {},
     )
+
+
+def _looks(run: Path | None, model: str | None, device: str) -> options.Values:
+    """The keywords that let `crop` compare people's looks."""
+    if run is None:
+        options.refuse_given(["model"], "needs --run")
+        return {}
+    from eventreid_data._support.files import checksum
+    from eventreid_data.evaluation.embeddings import Embedder
+
+    embedder = Embedder(run, device, module=model)
+    return {"embed": embedder.events, "embed_name": checksum(embedder.run.checkpoint)}

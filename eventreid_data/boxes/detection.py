@@ -18,7 +18,7 @@ from .box import Box
 from .files.classes import person_classes
 from .tracker import DEFAULT_CONFIDENCE
 
-_WEAKEST_SHARE = 0.4  # of the confidence that starts a track
+_WEAKEST = 0.1  # the least confidence that can carry a track on
 _SAME_PERSON_OVERLAP = 0.5  # at ultralytics' 0.7, one person often gets two boxes
 
 
@@ -66,7 +66,7 @@ class Detector:
             raise InputError(f"{weights}: gave no YOLO model ({cause})") from error
         self.confidence = confidence
         self._options = {
-            "conf": max(confidence * _WEAKEST_SHARE, 0.001),
+            "conf": max(min(_WEAKEST, confidence / 2), 0.001),
             "iou": _SAME_PERSON_OVERLAP,
             "classes": _people_among(weights, self._model.names, person_class),
             "agnostic_nms": True,

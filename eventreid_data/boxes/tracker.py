@@ -8,7 +8,7 @@ import numpy as np
 from .._support.arrays import Array
 from .box import Box, by_frame
 
-DEFAULT_CONFIDENCE = 0.25
+DEFAULT_CONFIDENCE = 0.45
 
 _GATE = 14.0  # squared standard deviations over place and size; 1 true match in 140 lies beyond
 _NO_MATCH = 1e6
@@ -18,22 +18,30 @@ _NO_MATCH = 1e6
 class Motion:
     """How boxes move. Lengths are in heights of the box, so that near and far people are alike.
 
+    The defaults suit event frames, and were chosen on the first 500 frames of PETS. They expect
+    people to keep their course, which is what carries two tracks through a crossing.
+
     Attributes:
         jitter: How far a box's centre is usually off.
         size_jitter: How far its height and width are usually off, as a share of themselves.
         speed: The usual speed, a second, of someone who has only just been seen.
         swerve: How much a velocity usually changes within a second.
         patience_s: How long a track waits for its person to be seen again.
+        most_covered: A new or weak detection is taken for a second sight of somebody else if that
+            person's box covers more than this share of it.
     """
 
-    jitter: float = 0.08
+    jitter: float = 0.07
     size_jitter: float = 0.25
     speed: float = 1.0
-    swerve: float = 0.5
-    patience_s: float = 1.0
+    swerve: float = 0.15
+    patience_s: float = 0.5
+    most_covered: float = 0.2
 
 
-FOREIGN_BOXES = Motion(jitter=0.15, size_jitter=0.3, speed=2.0, swerve=1.0)
+FOREIGN_BOXES = Motion(
+    jitter=0.15, size_jitter=0.3, speed=2.0, swerve=1.0, patience_s=1, most_covered=1
+)
 """For files without track ids, of whose detector and frame rate we know little."""
 
 
@@ -105,12 +113,26 @@ class Tracker:
         is_strong = detections[:, 4] >= self._confidence
         strong, weak = detections[is_strong], detections[~is_strong]
         boxes, unmatched = self._match(self._followers, strong)
-        boxes += self._match([f for f in self._followers if f.last_seen < frame], weak)[0]
-        for detection in unmatched:
+        unseen = [follower for follower in self._followers if follower.last_seen < frame]
+        weak = weak[[self._is_in_the_open(detection, boxes) for detection in weak]]
+        boxes += self._match(unseen, weak)[0]
+        for detection in unmatched[np.argsort(-unmatched[:, 4], kind="stable")]:
+            if not self._is_in_the_open(detection, boxes):
+                continue
             follower = _Follower(next(self._new_ids), frame, detection[:4], self._motion)
             self._followers.append(follower)
             boxes.append(Box(frame, follower.track, *detection.tolist()))
         return boxes
+
+    def _is_in_the_open(self, detection: Array, others: list[Box]) -> bool:
+        left, top, right, bottom = detection[:4].tolist()
+        most = self._motion.most_covered * (right - left) * (bottom - top)
+        return self._motion.most_covered >= 1 or all(
+            max(0, min(right, box.right) - max(left, box.left))
+            * max(0, min(bottom, box.bottom) - max(top, box.top))
+            <= most
+            for box in others
+        )
 
     def _match(self, followers: list[_Follower], detections: Array) -> tuple[list[Box], Array]:
         """The boxes that carry these tracks on, and the detections that are left."""

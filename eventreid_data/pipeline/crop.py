@@ -28,7 +28,7 @@ from .keywords import with_keywords
 from .runner import build_store
 from .settings import MIXED_SIZE, CropSettings, WorkOptions
 
-_DETECTION_KEYWORDS = ("confidence", "device")
+_DETECTION_KEYWORDS = ("confidence", "device", "embed", "embed_name")
 _NAMED_IN_A_NOTE = 5
 
 _log = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from typing import Any
 from .._support.arrays import Image
 from .._support.files import checksum, folder_record, new_folder
 from .._support.progress import progress_bar
+from ..boxes.appearance import Embed, Looks
 from ..boxes.box import Box, BoxFile, by_frame
 from ..boxes.drawing import draw_boxes, write_on
 from ..boxes.files.mot import mot_text
@@ -17,6 +18,7 @@ from ..boxes.files.sequence_info import SEQUENCE_INFO, sequence_info_text
 from ..boxes.following import usable
 from ..boxes.frame_times import frame_times_us
 from ..boxes.frames import first_time_us, sensor_frames, steady_clock
+from ..boxes.joining import whole_tracks
 from ..boxes.labelled import AUTO, LabelledRecording
 from ..boxes.placement import place_boxes
 from ..boxes.tracker import DEFAULT_CONFIDENCE, Tracker
@@ -42,11 +44,17 @@ class DetectSettings:
         weights: A YOLO model's file.
         confidence: The least that a detection needs to start a track.
         device: "auto", "cpu" or "cuda".
+        embed: Turns a person's events into a vector, as `Embedder.events` does. With it, tracks are
+            also joined and split by how people look.
+        embed_name: Tells this `embed` from others. Boxes that were found with another name are
+            not reused.
     """
 
     weights: str | Path
     confidence: float = DEFAULT_CONFIDENCE
     device: str = "auto"
+    embed: Embed | None = None
+    embed_name: str | None = None
 
     def __post_init__(self) -> None:
         require_range("confidence", self.confidence, 0, 1)
@@ -92,6 +100,7 @@ def _record(labelled: LabelledRecording, settings: DetectSettings) -> dict[str, 
     names = ("recording", "fps", "offset_ms", "frame_times", "video", "homography", "person_class")
     given = {name: getattr(labelled, name) for name in names} | labelled.reading.record()
     given |= {"weights": settings.weights, "confidence": settings.confidence}
+    given |= {"embed": settings.embed and (settings.embed_name or "unnamed")}
     return {
         name: checksum(Path(value))
         if isinstance(value, str | Path) and Path(value).is_file()
@@ -112,21 +121,26 @@ def _write_detections(
     partial: Path,
     progress: bool,
 ) -> None:
-    clock = _clock(labelled, stream)
+    clock, sensor = _clock(labelled, stream), (stream.height, stream.width)
     fps = 1e6 / clock.period_us
-    boxes = _tracked_boxes(labelled, stream, clock, settings, progress)
+    pieces = _tracked_boxes(labelled, stream, clock, settings, progress)
+    offset_us: int | None = clock.offset_us
+    if pieces and labelled.video and labelled.offset_us is None:
+        offset_us = None
+        with suppress(InputError):  # the crop will say why, and the boxes are then not lost
+            file = BoxFile(folder / BOXES, pieces, fps=fps, image_size=sensor)
+            clock = place_boxes(replace(labelled, fps=None), trim=True, file=file).clock
+            offset_us = clock.offset_us
+    looks = None
+    if pieces and settings.embed and offset_us is not None:
+        _log.info(f"Comparing the looks of the people in {stream.path}.")
+        looks = Looks(pieces, clock, stream.in_time_order(), sensor, settings.embed)
+    boxes = whole_tracks(pieces, fps, sensor, looks)
     if not boxes:
         raise InputError(
             f"{labelled.video or stream.path}: {settings.weights} tracks nobody in it; lower "
             "`confidence`, or fine-tune the detector on event frames"
         )
-    offset_us: int | None = clock.offset_us
-    if labelled.video and labelled.offset_us is None:
-        offset_us = None
-        with suppress(InputError):  # the crop will say why, and the boxes are then not lost
-            file = BoxFile(folder / BOXES, boxes, fps=fps, image_size=(stream.height, stream.width))
-            clock = place_boxes(replace(labelled, fps=None), trim=True, file=file).clock
-            offset_us = clock.offset_us
     (partial / BOXES).write_text(mot_text(boxes))
     (partial / SEQUENCE_INFO).write_text(sequence_info_text(fps, offset_us))
     write_video(partial / OVERLAY, _overlaid(stream, clock, boxes), fps)
