@@ -93,6 +93,8 @@ def _looks(run: Path | None, model: str | None, device: str) -> options.Values:
         return {}
     from eventreid_data._support.files import checksum
     from eventreid_data.evaluation.embeddings import Embedder
+    from eventreid_data.training.runs import CHECKPOINT
 
     embedder = Embedder(run, device, module=model)
-    return {"embed": embedder.events, "embed_name": checksum(embedder.run.checkpoint)}
+    checkpoint = run / CHECKPOINT if run.is_dir() else run
+    return {"embed": embedder.events, "embed_name": checksum(checkpoint)}

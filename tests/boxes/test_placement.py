@@ -4,7 +4,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from box_scenes import BOX_HEIGHT, BOX_WIDTH, HEIGHT, WIDTH, Scene, events_in, said
-from helpers import events_of
+from helpers import events_of, random_events
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -250,3 +250,12 @@ def test_show_skips_the_silence_of_a_long_recording(cli, tmp_path):
     cli("show", tmp_path / "r.h5", "-o", tmp_path / "a.png")
     assert len(list(read_video(tmp_path / "a.mp4"))) == 3 + 2 * 30
     assert (np.asarray(PIL.Image.open(tmp_path / "a.png")) == (255, 140, 140)).all(2).sum() == 3
+
+
+@given(st.integers(1, 20_000), st.integers(0, 999), st.integers(1, 60), st.integers(1, 30))
+def test_pure_noise_contradicts_nothing(tmp_path_factory, count, seed, left, side):
+    folder = tmp_path_factory.mktemp("noise")
+    write_events(folder / "r.h5", random_events(count, 40, 80, 10**6, seed), 40, 80)
+    (folder / "gt.txt").write_text(f"1,4,11,11,{side},10\n10,4,{left},11,20,{side}\n")
+    clock = place_boxes(LabelledRecording(folder / "r.h5", folder / "gt.txt", fps=10)).clock
+    assert (clock.period_us, clock.offset_us) == (100_000, 0)
