@@ -1,103 +1,163 @@
-"""Training steps, streaming and scoring. Steps run on a GPU if there is one."""
+"""Training steps beside peers, on a GPU if there is one: python benchmarks/networks.py
 
-import numpy as np
+It needs spikingjelly and no outside data, and takes under eight minutes.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
 import torch
 from spikingjelly.activation_based import functional, neuron, surrogate
 from spikingjelly.activation_based.model.sew_resnet import sew_resnet18
-from timing import SHARED, command, compare, race, size
+from timing import compare, duration, header, race, row, size
 
-from eventreid_data.datasets import ClipDataset
-from eventreid_data.evaluation import score
-from eventreid_data.models import create_model
-from eventreid_data.models.streaming import Streamer
-from eventreid_data.sources.source import read_mat
+from eventreid_data import Embedder, TrainSettings, convert, create_model, train
+from eventreid_data.demo.figures import draw_dataset
+from eventreid_data.models.layers.fusion import fusing
+from eventreid_data.training import devices
 from eventreid_data.training.memory import activation_bytes
+from eventreid_data.training.planning import Request, new_plan
+from eventreid_data.training.replay import ReplayedStep
+from eventreid_data.training.trainer import Trainer
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+RANKS = devices.join_ranks()
+DEVICE, ON_GPU = RANKS.device, RANKS.device.type == "cuda"
+PRECISION = devices.resolved_precision("auto", DEVICE)
+RECIPES = {
+    "spike-lite": {"model": "spike-lite"},
+    "S³CE-Net, tuned": {"model": "s3ce"},
+    "S³CE-Net, the paper's recipe": {"recipe": "paper"},
+}
+GPU_RECIPES = {"CMTC, the paper's recipe": {"model": "cmtc", "recipe": "paper", "perceptual_weight": 0}}
 
 
 class SpikingJelly(torch.nn.Module):
-    """In multi-step mode and channels-last, its fastest form on the CPU."""
+    """In multi-step mode and channels-last. It picks its fastest kernels for the device itself."""
 
     def __init__(self):
         super().__init__()
-        lif = {"surrogate_function": surrogate.ATan(), "detach_reset": True}
+        lif = {"surrogate_function": surrogate.ATan(), "detach_reset": True, "v_threshold": 0.5}
         self.network = sew_resnet18(cnf="ADD", spiking_neuron=neuron.LIFNode, **lif)
         self.network.conv1.weight.data = self.network.conv1.weight.data[:, :2].clone()
+        self.network.fc = torch.nn.Identity()
         self.network.to(memory_format=torch.channels_last)
         functional.set_step_mode(self.network, "m")
 
     def forward(self, clips):
+        features = self.network(clips.transpose(0, 1)).mean(0)
         functional.reset_net(self.network)
-        return self.network(clips.log1p().transpose(0, 1)).mean(0)
+        return features
 
 
-def stepper(model, clips):
-    optimiser = torch.optim.Adam(model.parameters())
+def stepper(network):
+    optimiser = torch.optim.Adam(network.parameters(), fused=True, capturable=ON_GPU)
 
-    def step():
-        output = model(clips)
-        loss = getattr(output, "embedding", output).square().mean()
-        loss.backward()
+    def step(batch):
+        with devices.mixed_precision(PRECISION, DEVICE):
+            output = network(batch["clips"])
+        getattr(output, "embedding", output).float().square().mean().backward()
         optimiser.step()
         optimiser.zero_grad()
-        return loss.item()
 
     return step
 
 
-def training(work):
-    command("convert", "folder", SHARED / "data/ward", "-o", work / "ward")()
-    dataset = ClipDataset(work / "ward")
+def step_seconds(steps, batch):
+    """Of each step, in turns. A GPU runs many at a time, as it does in training."""
+    repeats = 20 if ON_GPU else 1
 
-    def load():
-        return torch.stack([dataset[place]["img"] for place in range(16)]).to(DEVICE)
+    def timed(step):
+        for _ in range(repeats):
+            step(batch)
+        if ON_GPU:
+            torch.cuda.synchronize()
 
-    models = [create_model(name, 25) for name in ("sew-resnet18", "resnet18", "s3ce")]
-    models = [model.to(DEVICE) for model in (*models, SpikingJelly())]
-    *steps, loading = race(*(stepper(model, load()) for model in models), load, rounds=3)
-    job = "SEW-ResNet18, a step on 16 clips of 8×128×64"
-    compare(job, steps[0], "spikingjelly", steps[3])
-    compare(job, steps[0], "ResNet-18 with ReLU", steps[1])
-    ours, relu, _, theirs = (activation_bytes(model, load()) for model in models)
-    compare("its activations", ours, "spikingjelly", theirs, size)
-    compare("its activations", ours, "ResNet-18 with ReLU", relu, size)
-    compare("loading that batch", loading, "a step of S³CE-Net", steps[2])
-
-    streamer, state, frame = Streamer(models[2], 8), None, load()[:1, 0]
-    for _ in range(7):
-        state = streamer.step(frame, state)[1]
-    (streamed,) = race(lambda: streamer.step(frame, state)[0].cpu(), rounds=20)
-    compare("S³CE-Net, the last streamed frame of a clip", streamed, "a frame's duration", 0.0333)
+    best = race(*(lambda step=step: timed(step) for step in steps), rounds=5 if ON_GPU else 3)
+    return [each / repeats for each in best]
 
 
-def by_loop(distances, people, gallery_people, cameras, gallery_cameras):
-    """As torchreid goes about it: sort every row, then NumPy calls for each query."""
-    precisions, curves = [], []
-    for order, person, camera in zip(distances.argsort(1), people, cameras, strict=True):
-        same = gallery_people[order] == person
-        hits = same[~(same & (gallery_cameras[order] == camera))]
-        found = hits.cumsum()
-        curves.append(found[:50].clip(max=1))
-        precisions.append((found / np.arange(1, len(hits) + 1))[hits].mean())
-    return np.mean(precisions), np.mean(curves, 0)
+def memory(network, step, batch):
+    """On a GPU, a step's peak over what it held before. On the CPU, the saved activations."""
+    if not ON_GPU:
+        with devices.mixed_precision(PRECISION, DEVICE):
+            return activation_bytes(network, batch["clips"])
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    step(batch)
+    return torch.cuda.max_memory_allocated() - before
 
 
-def scoring():
-    tables = SHARED / "data/splits/mars"
-    tracks = read_mat(tables / "tracks_test_info.mat", "track_test_info")
-    query = tracks[read_mat(tables / "query_IDX.mat", "query_IDX").ravel() - 1]
-    gallery = tracks[tracks[:, 2] != -1]
-    labels = (query[:, 2], gallery[:, 2], query[:, 3], gallery[:, 3])
-    noise = np.random.default_rng(0).standard_normal((len(query), len(gallery)), np.float32)
-    for closer in (3.5, 0):
-        distances = noise - np.float32(closer) * (labels[0][:, None] == labels[1])
-        ours, theirs = race(*(lambda f=f, d=distances: f(d, *labels) for f in (score, by_loop)))
-        job = f"`score`, 1,980 by 11,310, at mAP {100 * score(distances, *labels).map:.0f}"
-        compare(job, ours, "a loop over queries", theirs)
+def against_peers():
+    ours, relu = (create_model(name, 2, recipe="paper").encoder for name in ("sew-resnet18", "resnet18"))
+    networks = [each.to(DEVICE) for each in (ours, SpikingJelly(), relu)]
+    steps = [stepper(each) for each in networks]
+    batch = {"clips": torch.poisson(torch.full((16, 8, 2, 128, 64), 0.3)).log1p().to(DEVICE)}
+    job, peers = "SEW-ResNet18, a step on 16 clips of 8×128×64", ("spikingjelly", "ResNet-18 with ReLU")
+
+    def table(job, figures, spelled=duration):
+        for peer, theirs in zip(peers, figures[1:], strict=True):
+            compare(job, figures[0], peer, theirs, spelled)
+
+    table(job, step_seconds(steps, batch))
+    table("Its memory", [memory(*each, batch) for each in zip(networks, steps, strict=True)], size)
+    if ON_GPU:
+        replayed = [ReplayedStep(step, DEVICE) for step in steps]
+        table("The same step, with each replayed as a graph", step_seconds(replayed, batch))
+
+
+def kernel_count(trainer):
+    """What a step launches on a GPU, copies included."""
+    batch = next(trainer.batches(0))
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        trainer.step(batch)
+        torch.cuda.synchronize()
+    return sum(each.device_type.name == "CUDA" for each in profile.events())
+
+
+def whole_steps(store, work):
+    header("A whole training step", "Time", "Loading's share", "Kernels", "Frames embedded a second")
+    for name, settings in (RECIPES | GPU_RECIPES if ON_GPU else RECIPES).items():
+        steps = 100 if ON_GPU or "lite" in name else 4
+        asked = TrainSettings(epochs=2, epoch_steps=steps, **settings)
+        plan = new_plan(Request([store], asked, None, DEVICE), work / "run")
+        model = plan.run.new_model(plan.spec)
+        trainer = Trainer(plan.run, model, plan.clips, RANKS, replayable=True)
+        waiting_s, seconds = timed_epoch(trainer)
+        cells = [duration(seconds / trainer.schedule.steps_per_epoch), f"{waiting_s / seconds:.1%}"]
+        kernels = kernel_count(trainer) if ON_GPU else ""
+        untrained = train(store, work / name, epochs=0, overwrite=True, **settings)
+        row(name, *cells, kernels, f"{embedding_rate(untrained, store):,.0f}")
+
+
+def timed_epoch(trainer):
+    """The second epoch, since the first compiles."""
+    trainer.epoch(0, lambda _: None)
+    figures = trainer.epoch(1, lambda _: None)
+    return figures["loading_seconds"], figures["seconds"]
+
+
+def embedding_rate(run, store):
+    embedder, tracklets = Embedder(run), store.tracklets * 8 if ON_GPU else store.tracklets[:16]
+    (seconds,) = race(lambda: embedder.tracklets(store, tracklets), rounds=1)
+    return sum(each.frame_count for each in tracklets) / seconds
 
 
 def run(work):
-    torch.set_num_threads(1)
-    training(work)
-    scoring()
+    if not ON_GPU:
+        torch.set_num_threads(1)
+    if not (work / "figures").exists():
+        draw_dataset(work / "figures")
+    store = convert("folder", work / "figures", work / "figures-store", workers=1)
+    with devices.tuned_for_speed(DEVICE), fusing(True):
+        against_peers()
+        whole_steps(store, work)
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    print(f"{devices.device_name(DEVICE)}, {PRECISION}, torch {torch.__version__}")
+    header("Job", "Ours", "Against", "Theirs", "Ratio")
+    with tempfile.TemporaryDirectory() as folder:
+        run(Path(folder))
+    print(f"\nThat took {duration(time.perf_counter() - start)}.")

@@ -10,7 +10,10 @@ from pathlib import Path
 
 from timing import header, on_cores
 
-SECTIONS = ("simulation", "conversion", "recordings", "networks", "scale")
+SECTIONS = (
+    *("simulation", "conversion", "sources", "stores", "recordings"),
+    *("scoring", "networks", "scale"),
+)
 
 if __name__ == "__main__":
     os.environ["RAYON_NUM_THREADS"] = "1"

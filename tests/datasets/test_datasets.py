@@ -6,17 +6,20 @@ import tonic
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.utils.data import DataLoader
+from torch.utils.data import ConcatDataset, DataLoader, Subset
 
 from eventreid_data import InputError, open_store
+from eventreid_data._support.resizing import resize_counts
+from eventreid_data.datasets import BatchAugmentation
+from eventreid_data.datasets.virtual_motion import simulated_clip
 from eventreid_data.datasets import MARS, ClipDataset, EventDataset, IdentitySampler
 from eventreid_data.datasets.transforms import (
-    AUGMENTATIONS,
-    Layout,
+    RandomErase,
+    RandomGain,
+    RandomZoom,
     RandomFlip,
     RandomReverse,
     RandomShift,
-    resize_counts,
 )
 
 
@@ -72,11 +75,11 @@ def test_resizing_keeps_counts():
         assert resize_counts(clip, *size).sum((0, 2, 3)).tolist() == pytest.approx([2, 3])
 
 
-@pytest.mark.parametrize("name", sorted(AUGMENTATIONS.keys() - {"gain", "reverse"}))
-def test_a_transform_treats_all_frames_and_channels_alike(name):
+@pytest.mark.parametrize("kind", [RandomFlip, RandomShift, RandomZoom, RandomErase])
+def test_a_transform_treats_all_frames_and_channels_alike(kind):
     torch.manual_seed(1)
     clip = torch.rand(32, 16).expand(3, 5, 32, 16)
-    results = [AUGMENTATIONS[name](Layout())(clip) for _ in range(6)]
+    results = [kind()(clip) for _ in range(6)]
     assert all((each == each[0, 0]).all() for each in results)
     assert not all(torch.equal(each, clip) for each in results)
 
@@ -88,7 +91,7 @@ def test_reversing_swaps_polarities_and_leaves_colours():
 
 def test_gain_keeps_counts_whole_and_colours_as_they_are():
     clip = torch.cat([torch.randint(5, (3, 2, 9, 9)), torch.rand(3, 3, 9, 9)], 1)
-    result = AUGMENTATIONS["gain"](Layout())(clip)
+    result = RandomGain()(clip)
     assert torch.equal(result[:, 2:], clip[:, 2:])
     assert not (result[:, :2] % 1).any()
     assert not result[:, :2][clip[:, :2] == 0].any()
@@ -113,3 +116,64 @@ def test_tonic_transforms_take_the_raw_events(store):
 def test_a_named_class_refuses_another_dataset(store):
     with pytest.raises(InputError, match="holds folder, not mars"):
         MARS(store)
+
+
+def test_tonic_voxel_grids_are_signed(store):
+    size = EventDataset(store).sensor_size
+    grid = EventDataset(store, transform=tonic.transforms.ToVoxelGrid(size, 3))[0][0]
+    assert grid.min() < 0 < grid.max()
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize(
+    "wrap", [lambda d: d, lambda d: Subset(d, [0, 1, 2]), lambda d: ConcatDataset([d])]
+)
+def test_every_epoch_draws_afresh_and_a_seed_repeats_them(store, wrap, workers):
+    def two_epochs(seed):
+        clips = wrap(ClipDataset(store, clip_len=2, transform=RandomShift(0.3), seed=seed))
+        loader = DataLoader(clips, shuffle=True, batch_size=None, num_workers=workers)
+        return [{each["key"]: each["img"].numpy().tobytes() for each in loader} for _ in range(2)]
+
+    first, second = two_epochs(0)
+    assert all(first[key] != second[key] for key in first)
+    assert two_epochs(0) == [first, second] != two_epochs(1)
+
+
+def test_joined_stores_keep_people_apart_and_share_a_size(cli, store, pictures, tmp_path):
+    cli("convert", "folder", pictures, "-o", tmp_path, "--height", 32, "--width", 16, "--workers", 1)
+    joined = ClipDataset([store, tmp_path], clip_len=6)
+    assert Counter(joined.pids) == dict.fromkeys(range(8), 2)
+    item = joined[len(joined) - 1]
+    assert item["img"].shape == (6, 2, 64, 64)
+    assert item["img"].sum() == pytest.approx(open_store(tmp_path).frames(item["key"]).sum())
+    held = joined.tracklets[0].person
+    assert ClipDataset([store, tmp_path], without_people=[held]).num_people == 6
+
+
+@pytest.mark.parametrize("name", ["flip", "shift", "zoom", "erase"])
+def test_a_batch_has_a_draw_for_each_clip(name):
+    torch.manual_seed(0)
+    clips = torch.rand(32, 16).expand(12, 3, 5, 32, 16)
+    result = BatchAugmentation([name])(clips)
+    assert (result == result[:, :1, :1]).all()
+    assert len(result.unique(dim=0)) > 1
+
+
+def test_batch_flips_shifts_and_reversals_are_exact():
+    torch.manual_seed(0)
+    clip = torch.randint(9, (3, 2, 32, 16)).float()
+    shifts = [torch.nn.functional.pad(clip, (x, -x, y, -y)) for x in (-1, 0, 1) for y in range(-2, 3)]
+    allowed = {"flip": [clip, clip.flip(-1)], "reverse": [clip, clip.flip(0, 1)], "shift": shifts}
+    for name, forms in allowed.items():
+        for result in BatchAugmentation([name])(clip.expand(20, -1, -1, -1, -1)):
+            assert any(torch.equal(result, form) for form in forms)
+
+
+def test_virtual_motion_fires_at_edges_and_follows_its_seed():
+    pictures = np.full((4, 128, 64), 40, np.uint8)
+    pictures[:, :, 32:] = 200
+    counts = simulated_clip(pictures, 40_000, seed=1)
+    assert counts.shape == (3, 2, 128, 64)
+    assert counts[..., 27:37].sum() > 0.99 * counts.sum() > 100
+    assert np.array_equal(counts, simulated_clip(pictures, 40_000, seed=1))
+    assert not np.array_equal(counts, simulated_clip(pictures, 40_000, seed=2))

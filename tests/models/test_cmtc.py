@@ -9,10 +9,10 @@ from safetensors.torch import save_file
 
 from eventreid_data import open_store
 from eventreid_data.models import create_model
-from eventreid_data.models.layers.agw import GeneralisedMean, NonLocal
-from eventreid_data.models.layers.collaboration import CMF, CMS, CTA, CTI
-from eventreid_data.models.layers.eventnet import event_net
-from eventreid_data.training.reconstruction import ReconstructionLoss
+from eventreid_data.models.bundled.cmtc.agw import GeneralisedMean, NonLocal
+from eventreid_data.models.bundled.cmtc.collaboration import CMF, CMS, CTA, CTI
+from eventreid_data.models.bundled.cmtc.eventnet import event_net
+from eventreid_data.models.bundled.cmtc.reconstruction import ReconstructionLoss
 
 CHANNELS, STEPS = 16, 3
 
@@ -118,7 +118,7 @@ def test_eventnet_learns_to_draw_where_the_contours_are(store):
         torch.from_numpy(store.frames(each.key, dtype="float32")).log1p()
         for each in store.tracklets[::15]
     )
-    network, loss = event_net(2, 2), ReconstructionLoss(2, 0, None)
+    network, loss = event_net(2, 2), ReconstructionLoss(0, "")
     optimiser = torch.optim.Adam(network.parameters(), 3e-3)
     for _ in range(60):
         optimiser.zero_grad()
@@ -135,7 +135,9 @@ def test_the_perceptual_loss_compares_vgg_features(tmp_path, monkeypatch):
     create = timm.create_model
     monkeypatch.setattr(timm, "create_model", lambda *a, **k: create(*a, **k, mlp_ratio=1 / 64))
     a, b = torch.rand(2, 1, 3, 16, 16)
-    parts = ReconstructionLoss(3, 0.5, str(path))(a, b)
+    loss = ReconstructionLoss(0.5, str(path))
+    loss.load_vgg(3, a.device)
+    parts = loss(a, b)
     torch.testing.assert_close(parts["mse"], (a - b).square().mean())
     expected = (vgg.features[:9](a) - vgg.features[:9](b)).square().mean() / 2
     torch.testing.assert_close(parts["perceptual"], expected)

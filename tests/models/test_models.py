@@ -4,20 +4,27 @@ import itertools
 import math
 from functools import partial
 
+import numpy as np
 import pytest
+import timm
+from safetensors.torch import save_file
+from scipy.linalg import sqrtm
+from torchvision.transforms.functional import normalize
 import torch
 import torch.nn.functional as F
 from spikingjelly.activation_based import functional, neuron, surrogate
 from spikingjelly.activation_based.model import sew_resnet
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from eventreid_data import InputError
+from eventreid_data import InputError, TrainSettings
 from eventreid_data.models import MODELS, create_model
 from eventreid_data.models.layers.lif import NormLIF
-from eventreid_data.models.layers.ssam import SSAM
-from eventreid_data.models.layers.stfs import spatial_samples, temporal_samples
+from eventreid_data.models.bundled.s3ce.ssam import SSAM
+from eventreid_data.models.bundled.s3ce.stfs import spatial_samples, temporal_samples
 from eventreid_data.models.layers.timeline import Timeline
 from eventreid_data.models.streaming import Streamer
+from eventreid_data.models.whitening import Whitening
+from eventreid_data.models.bundled.spike_lite.network import IntegerSpikes
 
 THEIR_LIF = {"surrogate_function": surrogate.ATan(), "detach_reset": True, "v_reset": 0.0}
 
@@ -27,16 +34,13 @@ def seeded():
     torch.manual_seed(0)
 
 
-def clips(batch=2, steps=3, height=64, width=64):
-    return torch.poisson(torch.full((batch, steps, 2, height, width), 0.5))
+def clips(batch=2, steps=3, height=64, width=64, channels=2):
+    return torch.poisson(torch.full((batch, steps, channels, height, width), 0.5))
 
 
 def warmed(name="s3ce", **settings):
-    """In eval mode with a batch's statistics: with its initial ones a spiking net is silent."""
+    """In eval mode, after one batch."""
     model = create_model(name, 5, 64, 64, **settings)
-    for layer in model.modules():
-        if isinstance(layer, NormLIF):
-            layer.momentum = 1.0
     with torch.no_grad():
         model(clips(4))
     return model.eval()
@@ -46,7 +50,7 @@ def warmed(name="s3ce", **settings):
 @pytest.mark.parametrize(("tau", "threshold"), [(2.0, 1.0), (3.5, 0.4)])
 def test_lif_matches_spikingjelly(tau, threshold, training):
     ours = NormLIF(3, tau, threshold).double().train(training)
-    norm = torch.nn.BatchNorm2d(3).double().train(training)
+    norm = torch.nn.BatchNorm2d(3, momentum=1).double().train(training)
     theirs = neuron.LIFNode(tau, v_threshold=threshold, step_mode="m", **THEIR_LIF)
     for layer in (ours, norm):
         layer.weight.data = torch.tensor([3.0, -2.0, 1.5]).double()
@@ -65,7 +69,7 @@ def test_lif_matches_spikingjelly(tau, threshold, training):
 
 
 def test_the_backbone_matches_spikingjelly():
-    ours = create_model("sew-resnet18", 5, 32, 32).encoder.double()
+    ours = create_model("sew-resnet18", 5, 32, 32, threshold=1, stripes=1).encoder.double()
     theirs = sew_resnet.sew_resnet18(cnf="ADD", spiking_neuron=neuron.LIFNode, **THEIR_LIF)
     theirs.conv1.weight.data, theirs.conv1.in_channels = ours.conv1.weight.data, 2
     theirs.fc = torch.nn.Identity()
@@ -168,7 +172,7 @@ def test_stfs_adds_no_parameters_and_never_pools_an_empty_patch():
     steps = temporal_samples(torch.arange(8.0).view(8, 1, 1, 1, 1))
     assert len(steps) == len(steps.unique()) == 4
     with pytest.raises(InputError, match="at least 64×64"):
-        create_model("s3ce", 5, 128, 32)
+        create_model("s3ce", 5, 128, 32, stfs="both")
 
 
 def test_no_state_outlives_a_call():
@@ -179,17 +183,19 @@ def test_no_state_outlives_a_call():
     for batch in (4, 3):
         output = model.train()(clips(batch))
         output.logits[0].sum().backward()
-        assert output.embedding.shape == (batch, 512)
+        assert output.embedding.shape == (batch, model.classifier.in_features)
 
 
 @pytest.mark.parametrize("name", [*MODELS, "mobilenetv3_small_050", "test_vit"])
 def test_every_model_keeps_the_contract(name):
-    model = create_model(name, num_classes=7, height=64, width=64, pretrained=False)
-    output = model(clips(2, 2))
-    assert output.logits[0].shape == (1, 2, 7)
+    modality = TrainSettings(name).modality
+    channels = 5 if modality == "both" else 2
+    model = create_model(name, 7, 64, 64, channels=channels, modality=modality)
+    inputs = clips(2, 2, channels=channels)
+    output = model(inputs)
+    assert output.logits[0].shape[1:] == (2, 7)
     sum(each.square().sum() for each in (*output.logits, *output.branches)).backward()
     assert [name for name, each in model.named_parameters() if each.grad is None] == []
-    inputs = clips(2, 2)
     with torch.no_grad():
         together, alone = (model.eval()(each).embedding for each in (inputs, inputs[:1]))
     assert together.shape == output.embedding.shape
@@ -197,9 +203,6 @@ def test_every_model_keeps_the_contract(name):
 
 
 def test_backbone_weights_load_from_a_file(tmp_path):
-    import timm
-    from safetensors.torch import save_file
-
     weights = timm.create_model("resnet18").state_dict()
     save_file(weights, path := tmp_path / "weights.safetensors")
     for name, prefix in (("s3ce", ""), ("resnet18", "network.")):
@@ -225,16 +228,82 @@ def test_misuse_names_the_cause(make, cause):
         make()
 
 
-@pytest.mark.parametrize("settings", [{}, {"attention": "literal", "neck": True, "scaling": "rms"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"attention": "literal", "recipe": "paper"}, {"name": "spike-lite", "stack": 2}]
+)
 def test_streaming_equals_the_whole_clip_and_stays_bounded(settings):
     model, frames = warmed(**settings).double(), clips(2, 6).double()
-    streamer, state, held = Streamer(model, clip_len=3), None, []
+    streamer, state = Streamer(model, clip_len=3), None
     for step in range(6):
         embedding, state = streamer.step(frames[:, step], state)
-        held.append(sum(each.numel() for each in state.memory.values()))
+        assert (state.memory is None) == (step % 3 == 2)
         if step < 3:
             torch.testing.assert_close(embedding, model(frames[:, : step + 1]).embedding)
     whole = model(frames.unflatten(1, (2, 3)).flatten(0, 1)).embedding.unflatten(0, (2, 2))
     assert whole.std(0).any()
     torch.testing.assert_close(embedding, whole.mean(1))
-    assert held[:3] == held[3:]
+
+
+@pytest.mark.parametrize("name", ["s3ce", "spike-lite"])
+def test_a_new_network_is_alive_after_one_batch(name):
+    features = warmed(name).features(clips(4))
+    assert (features > 0).float().mean() > 0.2
+
+
+def test_integer_spikes_are_those_of_a_binary_neuron_and_of_spikingjelly():
+    layer = IntegerSpikes(3, binary_steps=4)
+    inputs = torch.randn(8, 3, 5, 5, requires_grad=True)
+    layer.weight.data.fill_(3)
+    currents = F.batch_norm(inputs, None, None, layer.weight, layer.bias, training=True)
+    potential, unrolled = currents.detach() + 0.5, 0
+    for _ in range(4):
+        fired = (potential >= 1).float()
+        potential, unrolled = potential - fired, unrolled + fired
+    got = layer(inputs)
+    assert got.unique().tolist() == [0, 1, 2, 3, 4]
+    assert torch.equal(got, unrolled)
+    assert torch.equal(got, neuron.ILIFNode()(currents))
+    grads = torch.randn_like(got)
+    expected = torch.autograd.grad(currents.clamp(0, 4), inputs, grads)
+    torch.testing.assert_close(torch.autograd.grad(got, inputs, grads), expected)
+
+
+def test_the_mirror_image_has_the_same_embedding():
+    model, inputs = warmed("spike-lite"), clips()
+    assert torch.equal(model(inputs).embedding, model(inputs.flip(-1)).embedding)
+
+
+def test_whitening_matches_the_inverse_root_of_the_covariance():
+    people = torch.arange(5).repeat(40)
+    noise = torch.randn(200, 6) * torch.tensor([9.0, 3, 1, 1, 1, 1])
+    embeddings, whitening = 5 * torch.randn(5, 6)[people] + noise, Whitening(6, 6)
+    assert torch.equal(whitening(embeddings), embeddings)
+    whitening.fit(embeddings, people)
+    deviations = torch.cat([noise[people == k] - noise[people == k].mean(0) for k in range(5)])
+    covariance = (deviations.T @ deviations).numpy()
+    relative = covariance / (covariance.trace() / 6) + np.eye(6)
+    expected = embeddings.numpy() @ np.linalg.inv(sqrtm(relative))
+    assert whitening(embeddings).numpy() == pytest.approx(expected, abs=1e-3)
+
+
+def test_colours_are_normalised_as_the_backbone_expects():
+    frames = torch.rand(1, 1, 5, 8, 8)
+    scaled = create_model("test_resnet", 2, channels=5, modality="both", scaling="log").scaled(frames)
+    config = timm.get_pretrained_cfg("test_resnet")
+    torch.testing.assert_close(scaled[0, 0, :2], frames[0, 0, :2].log1p())
+    torch.testing.assert_close(scaled[0, 0, 2:], normalize(frames[0, 0, 2:], config.mean, config.std))
+
+
+@pytest.mark.parametrize("prefix", ["module.", "backbone.body.", "model/encoder.network."])
+@pytest.mark.parametrize("channels", [2, 3])
+def test_weights_load_whole_under_any_prefix_or_are_refused(tmp_path, prefix, channels):
+    weights = timm.create_model("test_resnet", in_chans=channels).state_dict()
+    named, path = {prefix + name: each for name, each in weights.items()}, tmp_path / "mine.pth"
+    torch.save({"state_dict": named}, path)
+    loaded = create_model("test_resnet", 5, pretrained=str(path)).encoder.network.state_dict()
+    skipped = ["conv1.0.weight"] if channels == 3 else []
+    assert all(torch.equal(each, weights[name]) for name, each in loaded.items() if name not in skipped)
+    del named[prefix + "layer2.0.conv1.weight"]
+    torch.save(named, path)
+    with pytest.raises(InputError, match=r"lacks 1 of \d+ tensors, such as layer2.0.conv1.weight"):
+        create_model("test_resnet", 5, pretrained=str(path))
