@@ -1,23 +1,27 @@
 from pathlib import Path
+from typing import Any
 
 import click
 import cloup
 
+from eventreid_data._support.words import counted
+
 from . import _options as options
+from . import _scores as scores
 
 
 @cloup.command()
 @click.argument("run", type=options.PATH)
 @click.argument("store", type=options.PATH)
-@options.output("An npz file.")
-@options.device
+@options.output("Write the embeddings to this npz file.")
 @options.overwrite
-def embed(run: Path, store: Path, output: Path, device: str, overwrite: bool) -> None:
-    """Save an embedding for each tracklet of a store."""
-    from eventreid_data import open_store
-    from eventreid_data.evaluation.embeddings import Embedder
-    from eventreid_data.evaluation.search import save_embeddings
+@scores.network_and_precision
+def embed(run: Path, store: Path, output: Path, **values: Any) -> None:
+    """Save an embedding for each tracklet of a store.
 
-    opened = open_store(store)
-    save_embeddings(output, Embedder(run, device, progress=True), opened, overwrite)
-    click.echo(f"{output}: {len(opened.tracklets):,} embeddings")
+    The search, link, label and identify commands can reuse the file, which saves their time.
+    """
+    from eventreid_data.evaluation.embedded import embed
+
+    embedded = embed(run, store, output, progress=True, **values)
+    scores.say(f"{output}: {counted(len(embedded.keys), 'embedding')}")

@@ -4,55 +4,57 @@ from typing import Any
 import click
 import cloup
 
+from eventreid_data.evaluation.ranks import is_first_rank
+
 from . import _options as options
-from ._scores import is_first_rank, print_scores
-from ._training import split_or_all
+from . import _scores as scores
 
 
 @cloup.command()
 @click.argument("run", type=options.PATH)
 @click.argument("store", type=options.PATH, required=False)
-@cloup.option("--split", metavar="K|all", callback=split_or_all, help="[default: the run's own]")
-@cloup.option("--protocol", "unit", type=click.Choice(["tracklets", "frames"]), default="tracklets")
-@cloup.option("--ap", type=click.Choice(["step", "trapezoid"]), help="[default: the protocol's]")
-@cloup.option("--gallery", type=click.Choice(["official", "no-queries"]), default="official")
-@cloup.option("--rerank", is_flag=True, help="Apply k-reciprocal re-ranking.")
-@cloup.option("--other-people", is_flag=True, help="Names shared with training mean others here.")
-@cloup.option(
-    "--report",
-    is_flag=False,
-    flag_value="",
-    metavar="[FILE]",
-    help="Write an HTML page, by default RUN/report.html.",
+@scores.protocol
+@scores.refinements
+@cloup.option_group(
+    "Output",
+    options.as_json,
+    cloup.option(
+        "--report",
+        is_flag=False,
+        flag_value="",
+        metavar="[FILE]",
+        help="Also write an HTML page with charts and matches, by default in the run's folder.",
+    ),
+    options.overwrite,
 )
-@options.overwrite
-@options.device
-@options.as_json
-def evaluate(run: Path, store: Path | None, report: str | None, **values: Any) -> None:
-    """Score a run on its own store, or on another."""
+@scores.network_and_precision
+def evaluate(
+    run: Path, store: Path | None, report: str | None, as_json: bool, overwrite: bool, **values: Any
+) -> None:
+    """Score a run on people that it has not seen.
+
+    RUN is a run, its checkpoint, or a folder of seeds and splits. It is scored on its own store,
+    or on STORE. The scores are saved with the run, for the compare command.
+    """
     from eventreid_data._support.files import require_new
-    from eventreid_data.evaluation.embeddings import Embedder
-    from eventreid_data.evaluation.protocols import (
-        ScoreSettings,
-        evaluate,
-        planned_scores,
-        summarise_splits,
-    )
 
-    split, device, as_json, overwrite = options.take(
-        values, "split", "device", "as_json", "overwrite"
-    ).values()
-    page = None if report is None else Path(report or run / "report.html")
-    if page:
+    page = None
+    if report is not None:
+        page = Path(report or (run / "report.html" if run.is_dir() else run.with_suffix(".html")))
         require_new(page, overwrite)
-    results = [
-        evaluate(Embedder(path, device, progress=True), store, ScoreSettings(number, **values))
-        for path, number in planned_scores(run, store, split)
-    ]
-    figures = [each.figures() for each in results]
-    print_scores(summarise_splits(figures) if figures[1:] else figures[0], as_json)
-    if page and is_first_rank():
-        from eventreid_data.viz.report import write_report
 
-        write_report(results, page, overwrite)
-        click.echo(f"Report: {page}", err=as_json)
+    from eventreid_data.evaluation.protocols import evaluate_all
+    from eventreid_data.evaluation.summaries import summarise_splits
+    from eventreid_data.viz.report import Report
+
+    details = Report(progress=True) if page and is_first_rank() else None
+    figures = []
+    for evaluation in evaluate_all(run, store, progress=True, **values):
+        figures.append(evaluation.figures())
+        if details:
+            details.add(evaluation)
+        del evaluation  # frees its network before the next one loads
+    scores.print_scores(summarise_splits(figures) if len(figures) > 1 else figures[0], as_json)
+    if page and details:
+        details.write(page, overwrite)
+        click.echo(f"The report is in {page}.", err=as_json)

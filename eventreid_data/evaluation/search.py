@@ -1,62 +1,85 @@
-"""Saving a store's embeddings, and finding the tracklets most like one of them."""
+"""Finding the tracklets that look most like one, in its own store or in others."""
 
-import zipfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from .._support.arrays import Array
-from .._support.files import checksum, new_file
-from ..errors import InputError
+from ..errors import require_range
 from ..metrics import cosine_distances, require_distinct
-from ..store.reader import Store
+from ..store.reader import Store, open_store
 from ..store.schema import StoredTracklet
-from ..training.runs import CHECKPOINT
-from .embeddings import Embedder
+from .embedded import embedded_stores
+from .protocols import Module, RunSource, StoreSource, as_embedder
 from .rerank import reranked_distances
+from .unseen import note_other_frames
 
 
 @dataclass(frozen=True)
 class Match:
+    """A tracklet that was found, the store that holds it, and its distance from the query."""
+
     tracklet: StoredTracklet
     distance: float
+    store: Store = field(repr=False)
 
 
 def search(
-    store: Store, embeddings: Array, key: str, top: int = 10, rerank: bool = False
+    run: RunSource,
+    store: StoreSource,
+    query: str,
+    gallery: StoreSource | Sequence[StoreSource] = (),
+    *,
+    top: int = 10,
+    rerank: bool = False,
+    embeddings: str | Path | Sequence[str | Path] = (),
+    module: Module = None,
+    device: str = "auto",
+    progress: bool = False,
 ) -> list[Match]:
-    """The nearest other tracklets. `embeddings` has a row for each of the store's."""
-    query = store.tracklets.index(store.tracklet(key))
-    distances = cosine_distances(embeddings[[query]], embeddings)[0]
-    require_distinct(distances[None])
+    """List the tracklets that look most like one, the nearest first.
+
+    Args:
+        run: A run's folder or checkpoint, a `Run`, or an `Embedder`.
+        store: The store that holds the query.
+        query: The key of a tracklet.
+        gallery: The stores to search. By default it is `store` itself.
+        top: How many matches to give.
+        rerank: Apply k-reciprocal re-ranking.
+        embeddings: Files that `embed` wrote for any of the searched stores, to save time.
+        module: For a run of your own network, that network again: a module, or "FILE.py:NAME".
+        device: "auto", "cpu" or "cuda".
+        progress: Show progress bars.
+
+    Example:
+        >>> search("my-run", "monday", "hall/3", gallery=["tuesday", "wednesday"], top=5)
+    """
+    require_range("top", top, 1)
+    store = open_store(store)
+    wanted = store.tracklet(query)
+    named = [gallery] if isinstance(gallery, str | Path | Store) else gallery
+    by_place = {each.path.resolve(): each for each in map(open_store, named or [store])}
+    searched = list(by_place.values())
+    files = [embeddings] if isinstance(embeddings, str | Path) else embeddings
+
+    embedder = as_embedder(run, device, module, progress)
+    rows = [each.embeddings for each in embedded_stores(embedder, searched, files)]
+    entries = [(each, tracklet) for each in searched for tracklet in each.tracklets]
+    if own := by_place.get(store.path.resolve()):
+        query_row = entries.index((own, wanted))
+    else:
+        note_other_frames(embedder.run, store)
+        query_row = len(entries)
+        rows.append(embedder.tracklets(store, [wanted]))
+    vectors = np.concatenate(rows)
+
+    distances = cosine_distances(vectors[[query_row]], vectors)
+    require_distinct(distances)
     if rerank:
-        distances = reranked_distances(embeddings, np.array([query]))[0]
-    order = [place for place in np.argsort(distances, kind="stable") if place != query]
-    return [Match(store.tracklets[place], float(distances[place])) for place in order[:top]]
-
-
-def save_embeddings(path: Path, embedder: Embedder, store: Store, overwrite: bool = False) -> None:
-    """An npz file of `embeddings`, `keys`, `people` and `cameras`."""
-    labels = {
-        plural: np.array([str(getattr(tracklet, name)) for tracklet in store.tracklets])
-        for name, plural in (("key", "keys"), ("person", "people"), ("camera", "cameras"))
-    }
-    with new_file(path, overwrite) as partial, partial.open("wb") as file:
-        arrays = {"embeddings": embedder.tracklets(store), "origin": _origin(embedder, store)}
-        np.savez(file, allow_pickle=False, **arrays, **labels)
-
-
-def load_embeddings(path: Path, embedder: Embedder, store: Store) -> Array:
-    try:
-        with np.load(path, allow_pickle=False) as file:
-            embeddings, origin = np.asarray(file["embeddings"]), file["origin"]
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not a file that `eventreid embed` wrote ({error})") from error
-    if not np.array_equal(origin, _origin(embedder, store)):
-        raise InputError(f"{path}: was made with another run or store")
-    return embeddings
-
-
-def _origin(embedder: Embedder, store: Store) -> Array:
-    return np.array([checksum(embedder.run.path / CHECKPOINT), store.digest()])
+        distances = reranked_distances(vectors, np.array([query_row]), progress=progress)
+    order = np.argsort(distances[0], kind="stable")
+    return [
+        Match(entries[row][1], float(distances[0, row]), entries[row][0])
+        for row in order[order != query_row][:top]
+    ]

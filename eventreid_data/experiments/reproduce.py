@@ -7,21 +7,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .._support.files import checksum, write_text
-from .._support.tables import Rows, as_csv, as_latex, as_markdown
+from .._support.files import write_text
+from .._support.tables import Rows
 from ..errors import InputError
-from ..evaluation.embeddings import Embedder
-from ..evaluation.protocols import ScoreSettings, evaluate, summarise_splits
-from ..models import model_settings
+from ..evaluation.contenders import Scorer
+from ..evaluation.ranks import is_first_rank, wait_for_ranks
+from ..evaluation.summaries import summarise_splits
 from ..store.reader import Store
+from ..training.folders import SPLIT_PREFIX
 from ..training.loop import TrainOptions, train
-from ..training.runs import CHECKPOINT, SPLIT_PREFIX
 from ..training.settings import TrainSettings
 from .catalogue import Experiment, Row
+from .outcome import Outcome
 from .stores import Data
-
-_METRICS = {"map": "mAP", "rank1": "Rank-1", "rank5": "Rank-5", "rank10": "Rank-10"}
-_WRITERS = {".md": as_markdown, ".csv": as_csv, ".tex": as_latex}
 
 
 @dataclass(frozen=True)
@@ -36,45 +34,50 @@ class Cell:
 
 @dataclass(frozen=True)
 class Reproduction:
-    """Runs are filed by their settings, so experiments with one output folder share them."""
+    """One experiment on the data at hand.
+
+    Args:
+        experiment: One of `catalogue.EXPERIMENTS`.
+        data: The datasets and stores to use.
+        output: A folder. Runs are filed in it by their settings, so experiments share them.
+        changes: Training settings that override the papers', such as fewer epochs.
+        splits: Use only the first few splits.
+        options: Where and how to train.
+    """
 
     experiment: Experiment
     data: Data
     output: Path
     changes: dict[str, Any] = field(default_factory=dict)
-    """Training settings that override the papers', such as fewer epochs."""
     splits: int | None = None
-    """Use only the first few."""
     options: TrainOptions = field(default_factory=TrainOptions)
 
     def cells(self) -> Iterator[Cell]:
-        """All that there is data for; with no data at all, every one."""
-        if clash := self.changes.keys() & self._varied():
-            raise InputError(f"{self.experiment.name} itself varies {min(clash)}")
-        for row in self.experiment.rows:
-            chosen: dict[str, Any] = {"recipe": "paper"} | row.settings | self.changes
-            settings = TrainSettings(**chosen)
-            model_settings(settings.model, settings.of_model())
-            for name in self._tested_on() or self.experiment.tested_on:
+        """Every cell that there is data for. With no data at all, every cell."""
+        if clash := self.changes.keys() & self.experiment.varied:
+            raise InputError(f"{self.experiment.name} itself varies `{min(clash)}`")
+        datasets = self.experiment.tested_on
+        at_hand = [name for name in datasets if self.data.path(name, self.output)]
+        for row in self.experiment.trained_rows:
+            recipe: dict[str, Any] = {"recipe": "paper"} if row.paper else {}
+            settings = TrainSettings(**recipe | row.settings | self.changes)
+            for name in at_hand or datasets:
                 yield Cell(row, row.trained_on.get(name, name), name, settings)
 
     def plan(self) -> Rows:
+        """A table of the runs that `run` would make."""
+
         def place(name: str) -> str:
             return str(self.data.path(name, self.output) or f"{name} (no data given)")
 
-        rows = {
-            (
-                c.row.label,
-                place(c.trained_on),
-                place(c.tested_on),
-                c.settings.model,
-                c.settings.epochs,
-            ): None
-            for c in self.cells()
-        }
         splits = f"first {self.splits}" if self.splits else "all"
+        rows = []
+        for cell in self.cells():
+            stores = place(cell.trained_on), place(cell.tested_on)
+            epochs = "by the data" if cell.settings.epochs is None else cell.settings.epochs
+            rows.append((cell.row.label, *stores, cell.settings.model, epochs, splits))
         header = ("Row", "Trained on", "Tested on", "Model", "Epochs", "Splits")
-        return [header, *((*row, splits) for row in rows)]
+        return [header, *dict.fromkeys(rows)]
 
     def run(self) -> dict[str, str]:
         """The table by file ending. Each is also written to `output/NAME.ending`."""
@@ -85,84 +88,25 @@ class Reproduction:
             if cell.settings.modality != "event":
                 stores[cell.trained_on].require_rgb()
                 stores[cell.tested_on].require_rgb()
-        scores = {
-            (cell.row.label, cell.tested_on): self._scores(
-                stores[cell.trained_on], stores[cell.tested_on], cell.settings
-            )
-            for cell in cells
-        }
-        rows, notes = self._table(stores, scores), self._notes(stores, scores)
-        texts = {ending: write(rows) for ending, write in _WRITERS.items()}
-        texts[".md"] = f"{self.experiment.title}\n\n{texts['.md']}\n{as_markdown(notes)}"
-        for ending, text in texts.items():
-            write_text(self.output / f"{self.experiment.name}{ending}", text)
+        scores = {(cell.row.label, cell.tested_on): self._summary(cell, stores) for cell in cells}
+        texts = Outcome(self.experiment, stores, scores, self.changes).texts()
+        if is_first_rank():
+            for ending, text in texts.items():
+                write_text(self.output / f"{self.experiment.name}{ending}", text)
         return texts
 
-    def _varied(self) -> set[str]:
-        rows = [row.settings for row in self.experiment.rows]
-        varied = {
-            name for row in rows for name in row if any(r.get(name) != row[name] for r in rows)
-        }
-        return varied - {"pretrained"}
-
-    def _tested_on(self) -> list[str]:
-        return [name for name in self.experiment.tested_on if self.data.path(name, self.output)]
-
-    def _scores(
-        self, trained_on: Store, tested_on: Store, settings: TrainSettings
-    ) -> dict[str, Any]:
-        recipe = json.dumps([trained_on.digest(), vars(settings)]).encode()
-        folder = (
-            self.output / "runs" / f"{settings.model}-{hashlib.sha256(recipe).hexdigest()[:10]}"
+    def _summary(self, cell: Cell, stores: dict[str, Store]) -> dict[str, Any]:
+        trained_on, settings = stores[cell.trained_on], cell.settings
+        recipe = json.dumps([trained_on.digest(), settings.record()]).encode()
+        name = f"{settings.model}-{hashlib.sha256(recipe).hexdigest()[:10]}"
+        scorer = Scorer(
+            stores[cell.tested_on], device=self.options.device, progress=self.options.progress
         )
+        count = max(1, trained_on.split_count)
         figures = []
-        for split in range(
-            max(1, min(self.splits or trained_on.split_count, trained_on.split_count))
-        ):
-            place = folder / f"{SPLIT_PREFIX}{split}"
+        for split in range(min(count, self.splits or count)):
+            place = self.output / "runs" / name / f"{SPLIT_PREFIX}{split}"
             run = train(trained_on, place, replace(settings, split=split), self.options)
-            known = (
-                place / f"scores-{checksum(place / CHECKPOINT)[:8]}-{tested_on.digest()[:8]}.json"
-            )
-            if not known.exists():
-                embedder = Embedder(run, self.options.device, progress=self.options.progress)
-                write_text(
-                    known, json.dumps(evaluate(embedder, tested_on, ScoreSettings()).figures())
-                )
-            figures.append(json.loads(known.read_text()))
+            wait_for_ranks()
+            figures.append(scorer.score(run).figures)
         return summarise_splits(figures)
-
-    def _table(self, stores: dict[str, Store], scores: dict[tuple[str, str], Any]) -> Rows:
-        metrics, columns = self.experiment.metrics, self._columns(stores)
-        header = [f"{stores[n].path.name} {_METRICS[m]}, ours" for n in columns for m in metrics]
-        header += [
-            f"{n} {_METRICS[m]}, paper's" for n in self.experiment.tested_on for m in metrics
-        ]
-        rows: list[list[object]] = [["", *header]]
-        for row in self.experiment.rows:
-            ours = [_spelled(scores[row.label, name], m) for name in columns for m in metrics]
-            rows.append([row.label, *ours, *(each for part in row.paper.values() for each in part)])
-        return rows
-
-    def _columns(self, stores: dict[str, Store]) -> list[str]:
-        """A store that stands in for several datasets is one column."""
-        return list({stores[name].path: name for name in self._tested_on()}.values())
-
-    def _notes(self, stores: dict[str, Store], scores: dict[tuple[str, str], Any]) -> Rows:
-        notes = [["Ours", "Is"]]
-        notes += [
-            [name, f"the store {store.path.name} ({store.source})"]
-            for name, store in stores.items()
-        ]
-        for name in self._columns(stores):
-            splits = scores[self.experiment.rows[0].label, name]["splits"]
-            mean = f"; mean ± deviation over {len(splits)} splits" if splits[1:] else ""
-            how = f"{splits[0]['protocol']}, {splits[0]['queries']:,} queries, step AP{mean}"
-            notes.append([f"protocol on {stores[name].path.name}", how])
-        changes = ", ".join(f"{name}={value}" for name, value in self.changes.items())
-        return [*notes, ["recipe", f"the paper's, but for {changes}" if changes else "the paper's"]]
-
-
-def _spelled(summary: dict[str, Any], metric: str) -> str:
-    spread = f" ± {summary[f'{metric}_std']:.1f}" if summary["splits"][1:] else ""
-    return f"{summary[metric]:.1f}{spread}"

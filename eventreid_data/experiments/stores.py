@@ -1,27 +1,35 @@
 """The stores that experiments run on: given, or converted from dataset folders when needed."""
 
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..degrade import LineBlur
 from ..errors import InputError, require_choice
+from ..evaluation.ranks import is_first_rank
 from ..pipeline.convert import convert
 from ..pipeline.event_reid import SOURCE as EVENT_REID
 from ..pipeline.event_reid import convert_event_reid
 from ..pipeline.settings import ConvertSettings, WorkOptions
 from ..store.reader import Store, open_store
 
-DATASETS = ("mars", "prid", "ilids", EVENT_REID)
+DATASETS = ("mars", "prid", "ilids", EVENT_REID, "evreid")
 NAMES = (*DATASETS, "prid-blurred", "ilids-blurred")
 ANY = "*"
+_POLL_S = 1
 
 
 @dataclass(frozen=True)
 class Data:
+    """Where an experiment finds each dataset.
+
+    Args:
+        folders: By a name in `DATASETS`, the dataset's own folder, which is converted.
+        stores: By a name in `NAMES`, a store that stands in for it. `ANY` stands for all others.
+    """
+
     folders: dict[str, Path] = field(default_factory=dict)
-    """By dataset: its own folder, to convert."""
     stores: dict[str, Path] = field(default_factory=dict)
-    """By a name in `NAMES`: a store that stands in for it. `ANY` stands in for all the others."""
 
     def __post_init__(self) -> None:
         for name in self.folders:
@@ -30,21 +38,40 @@ class Data:
             require_choice("a store's name", name, NAMES)
 
     def path(self, name: str, output: Path) -> Path | None:
+        """Where the store for `name` is or will be. None if there is no data for it."""
         if name in self.stores:
             return self.stores[name]
-        converted = name.removesuffix("-blurred") in self.folders
-        return output / "stores" / name if converted else self.stores.get(ANY)
+        if name.removesuffix("-blurred") in self.folders:
+            return output / "stores" / name
+        return self.stores.get(ANY)
 
     def open(self, name: str, output: Path, progress: bool) -> Store:
+        """The store for `name`, converted first if need be."""
         path, dataset = self.path(name, output), name.removesuffix("-blurred")
         if path is None:
-            raise InputError(f"no data for {name}; pass --data {dataset}=FOLDER or --store STORE")
+            raise InputError(
+                f"there is no data for {name}; pass `data={dataset}=FOLDER` or `store`"
+            )
         if path in self.stores.values():
             return open_store(path)
+        if not is_first_rank():
+            return _once_converted(path)
         root, options = self.folders[dataset], WorkOptions(progress=progress)
         if dataset == EVENT_REID:
             return convert_event_reid(root, path, options=options)
-        # Table 9 trains on RGB, and its two datasets are small enough to keep it always.
+        if dataset == "evreid":  # at the size that its authors use
+            settings = ConvertSettings(height=256, width=128, keep_rgb=True)
+            return convert(dataset, root, path, settings, options)
+        # Some rows train on RGB. Only MARS has none such, and is too large to keep it idly.
         blur = (LineBlur(),) if dataset != name else ()
         settings = ConvertSettings(degradations=blur, keep_rgb=dataset != "mars")
         return convert(dataset, root, path, settings, options)
+
+
+def _once_converted(path: Path) -> Store:
+    """Wait for the first rank. A barrier would time out, and torchrun ends us if that rank fails."""
+    while True:
+        try:
+            return open_store(path)
+        except InputError:
+            time.sleep(_POLL_S)

@@ -1,150 +1,194 @@
-"""Scoring against a plain loop, and the protocols that choose what is scored."""
+"""The protocols that choose what is scored, and what a run may be used on."""
 
 import json
-import warnings
+import shutil
+import weakref
 
 import numpy as np
+import PIL.Image
 import pytest
 from helpers import TINY_TRAINING, save_people
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from test_metrics import plain_scores
 
 from eventreid_data import InputError, open_store
-from eventreid_data.evaluation import cosine_distances, score
+from eventreid_data.evaluation import cosine_distances
 from eventreid_data.evaluation.embeddings import Embedder
-from eventreid_data.evaluation.rerank import reranked_distances
+from eventreid_data.evaluation.protocols import evaluate
+from eventreid_data.evaluation.summaries import summarise_splits
+
+SMALL = ("--height", 32, "--width", 16)
+BRIEF = ("--model", "spike-lite", "--epochs", 1, "--epoch-steps", 1)
 
 
-def plain_scores(distances, people, gallery_people, cameras, gallery_cameras):
-    """Step AP, trapezoid AP and the first rank of each query that has a match."""
-    for row, person, camera in zip(distances, people, cameras, strict=True):
-        entries = zip(row, gallery_people, gallery_cameras, strict=True)
-        ranked = sorted(
-            (d, p == person) for d, p, c in entries if p != -1 and (p, c) != (person, camera)
-        )
-        ranks = [rank for rank, (_, right) in enumerate(ranked, 1) if right]
-        if ranks:
-            steps = [hit / rank for hit, rank in enumerate(ranks, 1)]
-            before = [hit / (rank - 1) if rank > 1 else 1 for hit, rank in enumerate(ranks)]
-            yield np.mean(steps), np.mean(steps + before), ranks[0]
+@pytest.fixture(scope="module")
+def light(cli, store, tmp_path_factory):
+    """A run that is quick to load and to embed with."""
+    path = tmp_path_factory.mktemp("light") / "run"
+    cli("train", store, "-o", path, *BRIEF, *SMALL)
+    return path
 
 
-@given(st.integers(0, 2**32), st.integers(1, 12), st.integers(1, 40), st.sampled_from([3, 10**6]))
-def test_score_matches_a_plain_loop(seed, queries, gallery, levels):
-    random = np.random.default_rng(seed)
-    distances = random.integers(0, levels, (queries, gallery)).astype(float)
-    labels = [random.integers(low, 4, n) for low, n in ((0, queries), (-1, gallery))]
-    labels += [random.integers(0, 3, n) for n in (queries, gallery)]
-    expected = np.array(list(plain_scores(distances, *labels)))
-    assume(len(expected))
-    with warnings.catch_warnings(action="ignore"):
-        step, trapezoid = (score(distances, *labels, ap=rule) for rule in ("step", "trapezoid"))
-    assert [step.map, trapezoid.map] == pytest.approx(expected[:, :2].mean(0))
-    assert step.cmc == pytest.approx([(expected[:, 2] <= k + 1).mean() for k in range(gallery)])
-    assert (step.queries, step.unmatched_queries) == (len(expected), queries - len(expected))
+def figures_of(cli, *arguments):
+    return json.loads(cli("evaluate", *arguments, "--json"))
 
 
-def test_the_only_match_at_rank_two():
-    case = ([[0.1, 0.2, 0.3]], [7], [8, 7, 9], [1], [2, 2, 2])
-    assert (score(*case).map, score(*case, ap="trapezoid").map) == (0.5, 0.25)
-
-
-@pytest.mark.parametrize("value", [0.0, 0.37])
-@pytest.mark.parametrize("seed", range(3))
-def test_equal_embeddings_score_no_better_than_chance(value, seed):
-    people = np.random.default_rng(seed).permutation(10) if seed else np.arange(10)
-    distances = cosine_distances(np.full((10, 512), value), np.full((10, 512), value))
-    with pytest.warns(UserWarning, match="embeddings are all alike"):
-        result = score(distances, np.arange(10), people, [1] * 10, [2] * 10)
-    assert result.cmc[0] == 0
-    assert result.map == pytest.approx(0.1)
-
-
-@pytest.mark.parametrize(
-    ("case", "cause"),
-    [
-        (([[np.nan, 1]], [1], [1, 2], [1], [2, 2]), "NaN"),
-        (([[0, 1]], [1], [1, 2, 3], [1], [2, 2]), "3 gallery ids"),
-        (([[0, 1]], [1], [1, 2], [1], [1, 1]), "no query has a match"),
-    ],
-)
-def test_bad_scoring_input_names_the_cause(case, cause):
-    with pytest.raises(InputError, match=cause):
-        score(*case)
-
-
-def test_reranking_matches_a_dense_version():
-    k1, k2, count = 6, 3, 40
-    points = np.random.default_rng(0).normal(size=(count, 5))
-    distances = cosine_distances(points, points)
-    distances /= distances.max(1, keepdims=True)
-    order = distances.argsort(1)
-
-    def reciprocal(point, k):
-        return {other for other in order[point, : k + 1] if point in order[other, : k + 1]}
-
-    weights = np.zeros((count, count))
-    for point in range(count):
-        wide = reciprocal(point, k1)
-        close = (reciprocal(other, k1 // 2) for other in wide)
-        members = list(wide.union(*(c for c in close if len(c & wide) > 2 / 3 * len(c))))
-        weights[point, members] = np.exp(-distances[point, members])
-    weights = (weights / weights.sum(1, keepdims=True))[order[:, :k2]].mean(1)
-    shared, either = (pick(weights[:9, None], weights).sum(2) for pick in (np.minimum, np.maximum))
-    expected = 0.3 * distances[:9] + 0.7 * (1 - shared / either)
-    assert reranked_distances(points, np.arange(9), k1, k2) == pytest.approx(expected, abs=1e-5)
+def by_plain_loop(vectors, people, cameras):
+    """Step mAP, trapezoid mAP and Rank-1, with every vector a query against all the others."""
+    distances = cosine_distances(vectors, vectors)
+    scores = np.array(list(plain_scores(distances, people, people, cameras, cameras)))
+    return 100 * np.array([*scores.mean(0)[:2], np.mean(scores[:, 2] == 1)])
 
 
 def test_evaluate_scores_the_mean_of_each_tracklets_clips(cli, run, store):
-    figures = json.loads(cli("evaluate", run, "--json"))
+    figures = figures_of(cli, run)
     store, embedder = open_store(store), Embedder(run)
     tracklets = store.split(0).query
     vectors = np.stack([embedder.frames(store.frames(each.key)) for each in tracklets])
-    people, cameras = ([getattr(each, n) for each in tracklets] for n in ("person", "camera"))
-    distances = cosine_distances(vectors, vectors)
-    expected = np.array(list(plain_scores(distances, people, people, cameras, cameras)))
-    assert [figures["map"], figures["map_trapezoid"]] == pytest.approx(100 * expected.mean(0)[:2])
-    assert figures["rank1"] == pytest.approx(100 * (expected[:, 2] == 1).mean())
-    assert (figures["queries"], figures["tied_queries"]) == (8, 0)
-    assert "unofficial split 0: 8 queries" in cli("evaluate", run)
-    assert "re-ranked" in cli("evaluate", run, "--rerank")
+    expected = by_plain_loop(vectors, [t.person for t in tracklets], [t.camera for t in tracklets])
+    assert [figures["map"], figures["map_trapezoid"], figures["rank1"]] == pytest.approx(expected)
+    assert (figures["queries"], figures["tied_queries"], figures["frame_differences"]) == (8, 0, [])
+
+
+def test_the_output_names_the_protocol_and_the_threshold(cli, light):
+    said = cli("evaluate", light)
+    assert said.startswith("folder, unofficial split 0: 8 queries, gallery of 8\n")
+    assert "at 1% false accepts (similarity above" in said
+    assert "camera means removed, re-ranked" in cli("evaluate", light, "--rerank", "--camera-norm")
+
+
+def test_scores_of_different_protocols_are_not_averaged(light):
+    plain, reranked = evaluate(light).figures(), evaluate(light, rerank=True).figures()
+    with pytest.raises(InputError, match="different protocols"):
+        summarise_splits([plain, reranked])
+
+
+def test_single_frames_are_the_authors_every_fifth_from_the_first(light):
+    trial = evaluate(light, protocol="frames").trial
+    assert {each.frames for each in trial.samples} == {(0,), (5,)}
+    assert len(trial.query) == len(trial.gallery) == 8
+
+
+def test_evreids_clip_takes_the_first_frame_of_eight_parts(light, store):
+    result = evaluate(light, protocol="evreid")
+    frames = open_store(store).frames(result.trial.query[0].tracklet.key, [0, 1, 2, 3, 4, 5, 5, 5])
+    assert result.embeddings[0] == pytest.approx(result.embedder.frames(frames), abs=1e-4)
 
 
 def test_a_silent_network_is_told_apart_from_a_good_one(cli, store, tmp_path):
     cli("train", store, "-o", tmp_path, "--epochs", 0, "--threshold", 1000)
     with pytest.warns(UserWarning, match="silent"):
-        assert json.loads(cli("evaluate", tmp_path, "--json"))["rank1"] == 0
+        figures = figures_of(cli, tmp_path)
+    assert (figures["rank1"], figures["match_rate"], figures["eer"]) == (0, 0, 50)
 
 
 def test_one_epoch_is_enough_for_neurons_to_fire(cli, store, tmp_path):
     cli("train", store, "-o", tmp_path, *TINY_TRAINING, "--epochs", 1)
-    assert json.loads(cli("evaluate", tmp_path, "--json"))["tied_queries"] == 0
+    assert figures_of(cli, tmp_path)["tied_queries"] == 0
 
 
-def test_people_that_were_trained_on_are_never_scored(cli, run, tmp_path):
-    assert "was trained on" in cli("evaluate", run, "--split", 1, fails=True)
+def test_people_that_were_trained_on_are_never_scored(cli, light, tmp_path):
+    assert "was trained on" in cli("evaluate", light, "--split", 1, fails=True)
     renamed = save_people(tmp_path / "renamed", range(101, 109), length=7)
     everyone = ",".join(map(str, range(102, 109)))
     cli("convert", "folder", renamed, "-o", tmp_path / "same", "--test-people", everyone)
-    assert "is one that" in cli("evaluate", run, tmp_path / "same", "--other-people", fails=True)
+    assert "is one that" in cli("evaluate", light, tmp_path / "same", "--other-people", fails=True)
 
     cli("convert", "folder", save_people(tmp_path / "other", range(1, 9)), "-o", tmp_path / "alike")
-    assert "--other-people" in cli("evaluate", run, tmp_path / "alike", "--split", 1, fails=True)
-    assert "8 queries" in cli("evaluate", run, tmp_path / "alike", "--split", 1, "--other-people")
+    assert "--other-people" in cli("evaluate", light, tmp_path / "alike", "--split", 1, fails=True)
+    assert "8 queries" in cli("evaluate", light, tmp_path / "alike", "--split", 1, "--other-people")
 
 
-def test_validation_people_are_held_out_and_scored(cli, store, tmp_path):
-    cli("train", store, "-o", tmp_path, *TINY_TRAINING, "--epochs", 5, "--validation-people", 2)
+def test_training_people_are_known_after_an_export(cli, light, store, tmp_path):
+    cli("export", store, "-o", tmp_path / "text", "--format", "text")
+    cli(
+        "convert",
+        "event-reid",
+        tmp_path / "text",
+        "-o",
+        tmp_path / "back",
+        "--test-people",
+        "1,2,3,4,5",
+    )
+    assert "is one that" in cli("evaluate", light, tmp_path / "back", "--other-people", fails=True)
+
+
+def test_validation_people_are_scored_unless_the_test_is_asked_for(cli, store, tmp_path):
+    cli("train", store, "-o", tmp_path, *BRIEF, *SMALL, "--validation-people", 2)
     data, split = Embedder(tmp_path).run.data, open_store(store).split(0)
     assert sorted(data.people + data.validation_people) == sorted({t.person for t in split.train})
     assert "validation people from the training half of split 0: 4 q" in cli("evaluate", tmp_path)
+    assert "unofficial split 0: 8 queries" in cli("evaluate", tmp_path, "--people", "test")
 
 
-def test_search_lists_the_nearest_tracklets(cli, run, store, tmp_path):
-    cli("embed", run, store, "-o", saved := tmp_path / "vectors.npz")
+def test_a_store_without_the_validation_people_is_scored_on_its_test(cli, store, tmp_path):
+    cli("train", store, "-o", tmp_path / "run", *BRIEF, *SMALL, "--validation-people", 2)
+    cli("convert", "folder", save_people(tmp_path / "in", "abcd"), "-o", tmp_path / "other")
+    assert figures_of(cli, tmp_path / "run", tmp_path / "other")["people"] == "test"
+    asked = ("evaluate", tmp_path / "run", tmp_path / "other", "--people", "validation")
+    assert "holds no validation people" in cli(*asked, fails=True)
+
+
+def test_a_reconverted_store_is_named_or_refused(cli, pictures, tmp_path):
+    convert = ("convert", "folder", pictures, "-o", tmp_path / "store", *SMALL, "--overwrite")
+    cli(*convert)
+    cli("train", tmp_path / "store", "-o", tmp_path / "run", *BRIEF)
+    cli(*convert, "--window-ms", 80, "--pos-thres", 0.4)
+    figures = figures_of(cli, tmp_path / "run")
+    windows, sensor = figures["frame_differences"]
+    assert windows == "frames of 80 ms, not frames of 40 ms"
+    assert "pos_thres 0.4" in sensor
+    assert f"{windows}; {sensor}" in figures["protocol"]
+    cli(*convert, "--voxel-bins", 2)
+    assert "voxel grids" in cli("evaluate", tmp_path / "run", fails=True)
+
+
+def test_a_lone_checkpoint_asks_for_its_store_once_that_has_moved(cli, store, tmp_path):
+    cli("train", shutil.copytree(store, tmp_path / "store"), "-o", tmp_path / "run", *BRIEF)
+    before = figures_of(cli, tmp_path / "run")
+    alone = (tmp_path / "run/checkpoint.safetensors").rename(tmp_path / "net.safetensors")
+    moved = (tmp_path / "store").rename(tmp_path / "moved")
+    assert "store" in cli("evaluate", alone, fails=True)
+    assert figures_of(cli, alone, moved) == before
+    assert f"{before['map']:.1f}" in cli("compare", alone)
+
+
+def test_one_camera_is_scored_under_a_protocol_that_says_so(cli, light, tmp_path):
+    save_people(tmp_path / "in", [f"{name}/door" for name in "abcdef"], cameras=("am", "pm"))
+    cli("convert", "folder", tmp_path / "in", "-o", tmp_path / "store")
+    result = evaluate(light, tmp_path / "store")
+    assert "one camera" in result.trial.description
+    people = [each.tracklet.person for each in result.trial.query]
+    assert 100 * result.score.map == pytest.approx(
+        by_plain_loop(result.embeddings, people, range(6))[0]
+    )
+
+
+def test_splits_are_scored_with_one_network_in_memory(cli, store, tmp_path, monkeypatch):
+    cli("train", store, "-o", tmp_path, *BRIEF, *SMALL, "--split", "all")
+    tracklets, alive = Embedder.tracklets, weakref.WeakSet()
+
+    def counting(self, *arguments):
+        alive.add(self.model)
+        assert len(alive) == 1
+        return tracklets(self, *arguments)
+
+    monkeypatch.setattr(Embedder, "tracklets", counting)
+    figures = figures_of(cli, tmp_path)
+    assert [each["split"] for each in figures["splits"]] == list(range(10))
+    assert figures["map_std"] == pytest.approx(
+        np.std([s["map"] for s in figures["splits"]], ddof=1)
+    )
+    assert figures_of(cli, tmp_path, "--split", 3) == figures["splits"][3]
+
+    cli("train", store, "-o", tmp_path / "split-0", *BRIEF, *SMALL, "--lr", 0.1, "--overwrite")
+    assert "lr" in cli("evaluate", tmp_path, fails=True)
+
+
+def test_search_lists_the_nearest_tracklets(cli, light, store, tmp_path):
+    cli("embed", light, store, "-o", saved := tmp_path / "vectors.npz")
     keys, vectors = (np.load(saved)[name] for name in ("keys", "embeddings"))
     units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    search = ("search", run, store, "--json", "--top", 3, "--query")
+    search = ("search", light, store, "--json", "--top", 3, "--query")
     found = cli(*search, keys[2])
     assert [row["key"] for row in json.loads(found)] == [*keys[np.argsort(-units @ units[2])[1:4]]]
     assert cli(*search, keys[2], "--embeddings", saved) == found
@@ -152,21 +196,19 @@ def test_search_lists_the_nearest_tracklets(cli, run, store, tmp_path):
     assert "keys look like" in cli(*search, "nobody", fails=True)
 
 
+def test_search_finds_the_same_footage_in_another_store(cli, light, run, store, tmp_path):
+    copy, picture = shutil.copytree(store, tmp_path / "copy"), tmp_path / "found.png"
+    search = ("search", light, store, "--query", "3/cam1", "--gallery", copy)
+    first, *others = json.loads(cli(*search, "--json", "--picture", picture))
+    assert (first["key"], first["store"], first["distance"]) == ("3/cam1", str(copy), 0)
+    assert len(others) == 9
+    assert len(PIL.Image.open(picture).getcolors(1 << 16)) > 10
+    cli("embed", run, store, "-o", tmp_path / "other.npz")
+    assert "another run" in cli(*search, "--embeddings", tmp_path / "other.npz", fails=True)
+
+
 def test_raw_events_embed_as_their_tracklet_does(run, store):
     store, embedder = open_store(store), Embedder(run)
     tracklet = store.tracklets[3]
     from_events = embedder.events(store.events(tracklet.key), store.height, store.width)
     assert from_events == pytest.approx(embedder.tracklets(store, [tracklet])[0], abs=1e-4)
-
-
-def test_the_cost_table(cli, run):
-    costs = json.loads(
-        cli("cost", run, "resnet18", "--json", "--height", 224, "--width", 224, "--clip-len", 1)
-    )
-    # ResNet-18's well-known figures, less its classifier and one of three input channels.
-    assert costs["resnet18"]["parameters"] == 11_689_512 - 513_000 - 64 * 49
-    assert costs["resnet18"]["macs"] == 1_814_073_344 - 512_000 - 64 * 49 * 112**2
-    spiking = costs[str(run)]
-    assert 0 < spiking["firing_rate"] < 0.5
-    assert 0 < spiking["synaptic_operations"] < spiking["macs"] - spiking["remaining_macs"]
-    assert "Firing (%)" in cli("cost", run)

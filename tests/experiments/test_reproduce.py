@@ -33,9 +33,11 @@ def test_each_experiment_runs_to_its_table(cli, store, results, name):
     ours = len(experiment.metrics)
     assert [each.endswith("paper's") for each in header[1:]].count(False) == ours
     for cells, row in zip(rows, experiment.rows, strict=True):
-        assert all(0 <= float(cell) <= 100 for cell in cells[1 : 1 + ours])
+        measured = [float(cell) for cell in cells[1 : 1 + ours] if cell]
+        assert len(measured) == (0 if row.paper_only else ours)
+        assert all(0 <= each <= 100 for each in measured)
         papers = [figure for part in row.paper.values() for figure in part]
-        assert [cells[0], *map(float, cells[1 + ours :])] == [row.label, *papers]
+        assert [cells[0], *map(float, filter(None, cells[1 + ours :]))] == [row.label, *papers]
     assert "epochs=1" in (results / f"{name}.md").read_text("utf-8")
     assert (results / f"{name}.tex").read_text("utf-8").startswith(r"\begin{tabular}")
 
@@ -46,9 +48,9 @@ def test_a_table_holds_its_runs_scores_and_redoes_nothing(cli, store, tmp_path, 
     assert "first 1" in cli(*command, "--dry-run")
     assert not (tmp_path / "out").exists()
     table = cli(*command, "--format", "csv")
-    (run,) = (tmp_path / "out/runs").glob("*/split-0")
+    (run,) = (tmp_path / "out/runs").glob("s3ce-*/split-0")
     assert table.startswith(',"\'=1+1 mAP, ours",')
-    assert f"S³CE-Net,{100 * evaluate(run).score.map:.1f},90.1,70.4" in table
+    assert f'"S³CE-Net, E",{100 * evaluate(run).score.map:.1f},90.1,70.4' in table
     monkeypatch.delattr(Trainer, "epoch")
     assert cli(*command, "--format", "csv") == table
 

@@ -35,7 +35,7 @@ def test_the_report_stands_alone_and_agrees_with_the_score(cli, run, tmp_path):
     images = [facts for tag, facts in page.tags if tag == "img"]
     assert all(each["src"].startswith("data:image/") for each in images)
     assert not {"script", "link", "a"} & {tag for tag, _ in page.tags}
-    kinds = {"CMC curves", "t-SNE plot", "Training curve", "Activation maps"}
+    kinds = {"CMC curves", "t-SNE plot", "Training curve: loss", "Activation maps"}
     assert kinds <= {each["alt"] for each in images}
 
     tiles = [facts["class"] for tag, facts in page.tags if tag == "figure" and facts]
@@ -79,5 +79,5 @@ def test_names_stay_text_in_tables():
     cells = list(csv.reader(io.StringIO(as_csv(rows))))
     assert cells == [["<b>x</b>", "'=1+1", "a_b%"], ["-1.5", "'@a", "b|c"]]
     less, greater = r"\textless{}", r"\textgreater{}"
-    assert rf"{less}b{greater}x{less}/b{greater} & =1+1 & a\_b\% \\" in as_latex(rows)
+    assert rf"{less}b{greater}x{less}/b{greater} & =1+1 & a\_b\% \\" in " ".join(as_latex(rows).split())
     assert as_markdown(rows).startswith(r"| \<b\>x\</b\> | =1+1 | a\_b% |")
