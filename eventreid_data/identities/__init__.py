@@ -1,0 +1,1 @@
+"""From embeddings to people: linking tracklets, labelling them, and naming new tracks."""
