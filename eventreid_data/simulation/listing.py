@@ -13,7 +13,7 @@ from .._support.arrays import Array, Events, Pixels
 from .._support.compiled import kernel
 from ..events.array import EVENT
 from .chance import random_bits
-from .pixels import COUNT, FIRST_SLOT, OFF, ON, PixelArray, advance, lin_log_table
+from .pixels import COUNT, FIRST_SLOT, OFF_SHOT, PixelArray, advance, lin_log_table
 
 _PACKED_EVENT = np.dtype(
     {"names": ["xy", "t", "p"], "formats": ["u4", "i8", "u1"], "itemsize": EVENT.itemsize}
@@ -33,7 +33,7 @@ class EventList:
     def __init__(self, array: PixelArray, height: int, width: int):
         self._array = array
         self._coordinates = _packed_coordinates(height, width)
-        self._queue = np.empty(2 * height * width, np.int64)  # a pixel may have two shot events
+        self._queue = np.empty(height * width, np.int64)
         self._unlisted = np.zeros(4, np.int64)
         self._events, self._used = np.empty(0, _PACKED_EVENT), 0
 
@@ -82,12 +82,12 @@ def _packed_coordinates(height: int, width: int) -> Array:
 
 
 @kernel
-def _enqueue(counts: Array, coordinates: Array, queue: Array, size: int, key: np.uint64) -> int:
-    """Shuffle the pixels whose count is not 0 into the queue, and return its new size.
+def _enqueue(counts: Array, coordinates: Array, queue: Array, key: np.uint64) -> int:
+    """Shuffle the pixels whose count is not 0 into the queue, and return their number.
 
     A mask of 64 pixels at a time lets the loop go from one that fired straight to the next.
     """
-    end, bits = np.uint64(size), key
+    end, bits = np.uint64(0), key
     for first in range(0, counts.size, _BLOCK):
         block, mask = counts[first : first + _BLOCK], np.uint64(0)
         for place in range(block.size):
@@ -117,22 +117,31 @@ def _fire(queue: Array, fired_before: int, t_us: int, events: Array) -> int:
 
 
 @kernel
-def _group_by_first_slot(queue: Array, first_slots: Array, width: int, stride: int) -> Array:
-    """Sort the queue by first slot, which is at most `stride`. Returns where each group begins."""
-    groups, bounds = np.empty(queue.size, np.uint32), np.zeros(stride + 1, np.int64)
-    for place, pixel in enumerate(queue):
-        x, y = pixel & 0xFFFF, pixel >> 16 & 0xFFFF
-        groups[place] = min(stride, first_slots[np.uint64(y * width + x)]) - 1
-    if not groups.any():
-        bounds[1:] = queue.size
-        return bounds
-    for group in groups:
-        bounds[group + 1] += 1
-    bounds = np.cumsum(bounds)
+def _enqueue_by_first_slot(
+    fired: Array, coordinates: Array, queue: Array, width: int, stride: int, key: np.uint64
+) -> Array:
+    """Queue the pixels in groups by their first slot, 1 to `stride`. Returns the groups' bounds.
+
+    Only those that fired at the very end of the last step start late, so few need sorting.
+    """
+    count, first_slot = fired[COUNT], fired[FIRST_SLOT]
+    prompt, late = np.empty_like(count), np.empty_like(count)
+    for i in range(count.size):
+        is_late, events = first_slot[i] > 1, count[i]
+        prompt[i], late[i] = (np.int32(0), events) if is_late else (events, np.int32(0))
+    sizes = np.zeros(stride + 1, np.int64)
+    sizes[1] = _enqueue(prompt, coordinates, queue, key)
+    rest = queue[sizes[1] :]
+    pixels = rest[: _enqueue(late, coordinates, rest, ~key)].copy()
+    firsts = first_slot[(pixels >> 16 & 0xFFFF) * width + (pixels & 0xFFFF)]
+    firsts = np.minimum(firsts, stride)  # which rounding could otherwise exceed
+    for first in firsts:
+        sizes[first] += 1
+    bounds = np.cumsum(sizes)
     ends = bounds.copy()
-    for place, pixel in enumerate(queue.copy()):
-        queue[ends[groups[place]]] = pixel
-        ends[groups[place]] += 1
+    for place, first in enumerate(firsts):
+        queue[ends[first - 1]] = pixels[place]
+        ends[first - 1] += 1
     return bounds
 
 
@@ -150,12 +159,11 @@ def _list_signal(
     events: Array,
 ) -> None:
     """Write the last step's events, all but its shot noise."""
-    size = _enqueue(fired[COUNT], coordinates, queue, 0, key)
     # Under a refractory period the pixels fall into `stride` groups, which take the slots in turn.
     if stride > 1:
-        bounds = _group_by_first_slot(queue[:size], fired[FIRST_SLOT], width, stride)
+        bounds = _enqueue_by_first_slot(fired, coordinates, queue, width, stride, key)
     else:
-        bounds = np.array([0, size])
+        bounds = np.array([0, _enqueue(fired[COUNT], coordinates, queue, key)])
     waiting, written = bounds[1:] - bounds[:-1], 0
     for slot in range(slots):
         turn, group = divmod(slot, len(waiting))
@@ -165,6 +173,17 @@ def _list_signal(
         pixels = queue[bounds[group] : bounds[group] + waiting[group]]
         waiting[group] = _fire(pixels, turn, t_us, events[written:])
         written += pixels.size
+
+
+@kernel
+def _list_shots(
+    shots: Array, coordinates: Array, queue: Array, t_us: int, key: np.uint64, events: Array
+) -> None:
+    size = _enqueue(shots, coordinates, queue, key)
+    with_both = queue[: _fire(queue[:size], 0, t_us, events)]
+    for place, pixel in enumerate(with_both):  # their ON event is written, and the OFF one is left
+        with_both[place] = OFF_SHOT << _COUNT_SHIFT | np.uint32(pixel)
+    _fire(with_both, 0, t_us, events[size:])
 
 
 @kernel
@@ -198,9 +217,9 @@ def _list_steps(
         _list_signal(fired, coordinates, queue, width, start_us, end_us, slots, stride, key, signal)
         written += signal_events
         if shot_events:
-            size = _enqueue(shots[OFF], coordinates, queue, 0, random_bits(key, OFF))
-            size = _enqueue(shots[ON], coordinates, queue, size, random_bits(key, ON))
-            _fire(queue[:size], 0, end_us - 1, events[written:])
+            _list_shots(
+                shots, coordinates, queue, end_us - 1, random_bits(key, 1), events[written:]
+            )
             written += shot_events
         unlisted[:] = 0
     return len(images), written

@@ -22,7 +22,9 @@ FILTERED, MEMORY, ON_THRESHOLD, OFF_THRESHOLD, LEAK_PER_S, LOG_INPUT = range(6)
 STATE_ROWS = 6
 # Rows of the int32 `fired`: the signal events of the last step, negative for OFF.
 COUNT, FIRST_SLOT = range(2)
-# Rows of the int8 `shots`, and channels of a frame. A shot event is -1 in one and 1 in the other.
+# Values of the int8 `shots`: each pixel's shot events of the last step, 0 for none.
+OFF_SHOT, ON_SHOT, BOTH_SHOTS = -1, 1, 2
+# Channels of a frame.
 OFF, ON = range(2)
 
 PixelArray = tuple[Array, Array, Array, Array, Array, Array, int]
@@ -98,10 +100,11 @@ def _thin(
 ) -> None:
     """Drop events that come within the refractory period of their pixel's last one."""
     count, first_slot = fired[COUNT], fired[FIRST_SLOT]
+    per_stride = 1 / stride  # with the half that is added below, as exact as dividing
     for i in range(count.size):
         resting_us = last_us[i] + period_us - start_us
         first = max(1.0, np.floor(resting_us / slot_us) + 1)
-        kept = max(0.0, np.floor((abs(count[i]) - first) / stride) + 1)
+        kept = max(0.0, np.floor((abs(count[i]) - first + 0.5) * per_stride) + 1)
         final_us = start_us + (first + (kept - 1) * stride) * slot_us
         last_us[i] = final_us if kept > 0 else last_us[i]
         first_slot[i] = np.int32(first)
@@ -146,7 +149,8 @@ def _shoot_rarely(
         if uniform(key, draws + 1) * top_chance < chance:
             if total == 0:
                 shots[:] = 0
-            shots[polarity, pixel] = 1 if polarity == ON else -1
+            shot = ON_SHOT if polarity == ON else OFF_SHOT
+            shots[pixel] = BOTH_SHOTS if shots[pixel] else shot
             state[MEMORY, pixel] = state[FILTERED, pixel]
             total += 1
         draws += 2
@@ -157,7 +161,7 @@ def _shoot_often(
     state: Array, image: Pixels, shots: Array, chances: tuple[float, float], key: np.uint64
 ) -> int:
     """The same with a draw for every pixel and polarity, whose cost does not grow with noise."""
-    off, on, filtered, memory = shots[OFF], shots[ON], state[FILTERED], state[MEMORY]
+    filtered, memory = state[FILTERED], state[MEMORY]
     off_threshold, on_threshold = state[OFF_THRESHOLD], state[ON_THRESHOLD]
     off_chance, on_chance = np.float32(chances[OFF]), np.float32(chances[ON])
     total = np.int32(0)
@@ -166,11 +170,12 @@ def _shoot_often(
         off_draw, on_draw = uniform_pair(key, i)
         is_off = off_draw * off_threshold[i] < off_chance * darkness
         is_on = on_draw * on_threshold[i] < on_chance * darkness
-        off[i], on[i] = -np.int8(is_off), np.int8(is_on)
+        with_off = np.int8(BOTH_SHOTS) if is_on else np.int8(OFF_SHOT)
+        shots[i] = with_off if is_off else np.int8(is_on)
         total = np.int32(total + is_off + is_on)
     for i in range(image.size):
         reset, kept = filtered[i], memory[i]
-        memory[i] = reset if off[i] != on[i] else kept
+        memory[i] = reset if shots[i] else kept
     return int(total)
 
 
@@ -217,7 +222,6 @@ def add_counts(fired: Array, shots: Array, has_shots: bool, frame: Array) -> Non
         off[i] += max(np.int32(-count[i]), np.int32(0))
         on[i] += max(count[i], np.int32(0))
     if has_shots:
-        for polarity in (OFF, ON):
-            marks, counts = shots[polarity], frame[polarity]
-            for i in range(marks.size):
-                counts[i] += marks[i] != 0
+        for i in range(shots.size):
+            off[i] += (shots[i] == OFF_SHOT) | (shots[i] == BOTH_SHOTS)
+            on[i] += shots[i] >= ON_SHOT

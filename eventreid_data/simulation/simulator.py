@@ -49,7 +49,7 @@ class Simulator:
         size = height * width
         self._state = _mismatched_pixels(size, sensor, random_stream(seed, "mismatch"))
         self._fired = np.empty((2, size), np.int32)
-        self._shots = np.empty((2, size), np.int8)
+        self._shots = np.empty(size, np.int8)
         settings = [
             sensor.cutoff_hz,
             sensor.leak_rate_hz,
