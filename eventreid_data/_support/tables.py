@@ -49,7 +49,8 @@ def read_rows(path: Path, comments: bool = True) -> Iterator[tuple[int, list[str
         path: A text file whose cells are parted by tabs, semicolons, bars, commas or spaces.
         comments: Whether to leave out rows that start with `#`.
     """
-    lines = read_lines(path)
+    # A table that was copied from a web page may still have its code fence.
+    lines = ["" if line.startswith("```") else line for line in read_lines(path)]
     ended = (f"{line}\n" for line in lines)  # a quoted cell may span lines
     reader = csv.reader(ended, delimiter=separator_of(lines), skipinitialspace=True)
     try:
@@ -70,7 +71,7 @@ def is_comment(text: str) -> bool:
 
 def separator_of(lines: Sequence[str]) -> str:
     """The sign that cuts most lines into the same number of cells."""
-    filled = [line for line in lines if line.strip() and not is_comment(line)]
+    filled = [line for line in lines if line.strip(" \t`") and not is_comment(line)]
     sample = [_QUOTED.sub("", line).strip(" ") for line in filled[-_LINES_SAMPLED:]]
 
     def lines_cut_alike(separator: str) -> int:

@@ -18,6 +18,7 @@ _CLEARLY_WORSE = 0.7  # of the best agreement; on PETS, boxes that are 0.2 s off
 _NOTICEABLE = 0.03
 _BEYOND_DOUBT = 0.6  # nothing can be clearly better, so no search is needed
 _ROUTINE_TRIALS, _MOST_TRIALS = 12_000, 2_000_000
+_EVENTS_A_TRIAL = 20_000
 
 
 class Verdict(NamedTuple):
@@ -169,7 +170,10 @@ class Judge:
         best = self._best(likely)
         if not (_convinces(best) and best.agreement >= _BEYOND_DOUBT):
             start = best.reading if _convinces(best) else own.reading
-            rivals = self._searched(start, rates=True, most_trials=_ROUTINE_TRIALS)
+            # The search should cost little beside reading the events, however many there are.
+            least_trials = _ROUTINE_TRIALS if self.survey.complete else _ROUTINE_TRIALS // 10
+            trials = max(least_trials, self.survey.event_count // _EVENTS_A_TRIAL)
+            rivals = self._searched(start, rates=True, most_trials=trials)
             if rivals and (not _convinces(best) or _beats(rivals[0], best)):
                 best = rivals[0]
         if _convinces(best) and _beats(best, own):

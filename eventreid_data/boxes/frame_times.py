@@ -17,6 +17,8 @@ from ..formats.readers import EventStream
 from .labelled import TRIGGERS
 
 _TIME_NAME = re.compile(r"(?i)time|stamp|^#?\s*(t|ts|pts)($|[\W_])")
+_COUNTER_NAME = re.compile(r"(?i)#?\s*(frame|index)[ _]?(id|no|number)?")
+_NOT_A_NUMBER = re.compile(r"(?i)nan|-?inf|#?n/a|#[A-Z/0]+[!?]")
 _LIKELY_PERIOD_US = (2_000, 2_000_000)  # a factor of 1,000, so that only one unit can fit
 
 _log = logging.getLogger(__name__)
@@ -49,7 +51,7 @@ def _read_times_us(path: Path) -> Array:
     header: list[str] = []
     lines, rows = [], []
     for line, cells in read_rows(path, comments=False):
-        if not is_comment(cells[0]) and (rows or _is_data(cells)):
+        if not is_comment(cells[0]) and (rows or _is_data(cells, header)):
             lines.append(line)
             rows.append(cells)
         elif not rows:
@@ -64,43 +66,57 @@ def _read_times_us(path: Path) -> Array:
     for line, earlier, later in zip(lines[1:], times, times[1:], strict=False):
         if later <= earlier:
             raise InputError(f"{path}, line {line}: each time must be later than the one above")
-    title = header[column] if len(header) == len(rows[0]) else " ".join(header)
+    title = header[column] if len(header) >= len(rows[0]) > 1 else " ".join(header)
     unit_us = Decimal(str(_named_unit_us(title) or _likely_unit_us(path, times)))
     if max(abs(times[0]), abs(times[-1])) * unit_us > 2**62:
         raise InputError(f"{path}: has a time that lies beyond any clock")
     return np.array([round(time * unit_us) for time in times], np.int64)
 
 
-def _is_data(cells: list[str]) -> bool:
-    """Numbers, perhaps with a file's name; a title such as "Day 2 times" has plain words."""
+def _is_data(cells: list[str], header: list[str]) -> bool:
+    """Below a header any number starts the data. Above it, "Day 2 times" is a title."""
     words = [cell for cell in cells if to_number(cell) is None]
-    return len(words) < len(cells) and all(re.search(r"\.\w+$", word) for word in words)
+    if any(_NOT_A_NUMBER.fullmatch(word) for word in words):
+        return True
+    if len(words) == len(cells):
+        return False
+    has_header = any(map(_TIME_NAME.search, header)) and len(header) >= len(cells)
+    return has_header or cells[0] not in words or all(re.search(r"\.\w+$", w) for w in words)
 
 
 def _time_column(path: Path, header: list[str], rows: list[list[str]]) -> int:
-    numeric = [place for place, cell in enumerate(rows[0]) if to_number(cell) is not None]
+    """The column that the header names, or else the only one that holds more than a count."""
 
-    def counts_frames(place: int) -> bool:
-        numbers = [to_number(cells[place]) if place < len(cells) else None for cells in rows]
-        return numbers[0] is not None and numbers == [numbers[0] + n for n in range(len(rows))]
+    def numbers_in(place: int) -> list[float | None]:
+        return [to_number(cells[place]) if place < len(cells) else None for cells in rows]
 
-    others = [place for place in numeric if not counts_frames(place)] or numeric[-1:]
-    if len(others) > 1 and len(header) == len(rows[0]):
-        numbering = [place for place in others if re.match(r"(?i)(frame|index)$", header[place])]
-        named = [place for place in others if _TIME_NAME.search(header[place])]
-        others = others if numbering else named
-    if len(others) != 1:
+    def counts_up(place: int) -> bool:
+        first, *rest = numbers_in(place)
+        return first is not None and rest == [first + step for step in range(1, len(rows))]
+
+    width = max(map(len, rows))
+    names = header if len(header) >= width > 1 else []
+    counters = [place for place, name in enumerate(names) if _COUNTER_NAME.fullmatch(name)]
+    if not all(map(counts_up, counters)):
+        raise InputError(f"{path}: must have a row for every frame, in order")
+    places = [place for place, name in enumerate(names) if _TIME_NAME.search(name)]
+    if width == 1 and not (header and _COUNTER_NAME.fullmatch(header[0]) and counts_up(0)):
+        return 0
+    if not places:
+        numeric = [place for place in range(width) if numbers_in(place)[-1] is not None]
+        places = [place for place in numeric if not counts_up(place)]
+    if len(places) != 1:
         raise InputError(
-            f"{path}: must have one column of times, with a row for every frame in order; if it "
-            "has several, keep one, and write decimals with a point"
+            f"{path}: must have one column of times; if it has several, keep one, and write "
+            "decimals with a point"
         )
-    return others[0]
+    return places[0]
 
 
 def _exact(place: str, cells: list[str]) -> Decimal:
     """A float would lose the microseconds of a time that counts from 1970."""
     if not cells or to_number(cells[0]) is None:
-        raise InputError(f"{place}: has no time")
+        raise InputError(f"{place}: must hold a time, as a plain number")
     return Decimal(cells[0].replace(",", "."))
 
 

@@ -3,6 +3,7 @@
 import difflib
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,7 @@ def column_name(cell: str) -> str:
 
 def name_in(cell: str) -> str:
     """The person or camera in a cell. Spreadsheets write 7 as 7.0."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFC", cell))
 
 
 def _is_named_with_hash(path: Path, first_column: str, row: dict[str, str]) -> bool:

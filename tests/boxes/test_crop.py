@@ -160,6 +160,7 @@ def test_events_and_boxes_keep_one_origin(crop):
         ("1,1,1,1,9,9\n2,1,1,x,9,9\n", "line 2: 'x' is not a number"),
         ("# mine\n#REF!,1,1,1,9,9\n", "line 2: '#REF!' is not a number"),
         ("1,1,1,1,0,9\n", "no area"),
+        ('1,1,"1,041",1,9,9\n', "without a sign for thousands"),
         ("-1,1,1,1,9,9\n", "from 1 or from 0"),
         ("frame,id,x,y,size,depth\n1,1,1,1,9,9\n", "columns must be"),
     ],

@@ -185,7 +185,13 @@ def test_boxes_are_timed_by_a_file(cropped, tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("0\n40\n80\n", "only 3 frames"), ("0\n40\n30\n", "line 3"), ("0 5\n40 9\n", "one column")],
+    [
+        ("0\n40\n80\n", "only 3 frames"),
+        ("0\n40\n30\n", "line 3"),
+        ("0 5\n40 9\n", "one column"),
+        ("frame,time\n1,NaN\n2,40\n3,80", "line 2"),
+        ("frame,time\n1,0\n3,80", "every frame"),
+    ],
 )
 def test_bad_frame_times_name_the_cause(cropped, tmp_path, text, cause):
     (tmp_path / "times.txt").write_text(text)

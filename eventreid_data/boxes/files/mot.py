@@ -44,6 +44,7 @@ def read_mot(path: Path, person_class: Class | None = None) -> BoxFile:
     """Read the people in a MOT file, whose pixels count from 1."""
     header, rows = _header_and_rows(path)
     columns = _named_columns(path, header) if header else _plain_columns(rows)
+    _require_plain_numbers(path, rows)
     boxes = [_box(f"{path}, line {line}", cells, columns) for line, cells in rows]
     first_number = min([1, *(box.frame for box in boxes)])
     boxes = counted_from(first_number, boxes)
@@ -77,19 +78,23 @@ def _header_and_rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]
     header: list[str] = []
     rows: list[tuple[int, list[str]]] = []
     for line, cells in read_rows(path, comments=False):
-        numbers = sum(to_number(cell) is not None for cell in cells[:_CLASS_POSITION])
-        if not is_comment(cells[0]) and (rows or numbers > 2):
+        if not is_comment(cells[0]) and (rows or _count_numbers(cells) > 2):
             rows.append((line, cells))
-        elif not rows and sum(_plain(cell) in _COLUMN_OF for cell in cells) > 1:
+        elif not rows and not _is_foreign(cells):
             header = cells[1:] if cells[0] == "#" else cells
-        elif not rows and len(cells) >= 6 and not numbers and not is_comment(cells[0]):
-            header = header or cells
+        elif not (rows or header or is_comment(cells[0]) or _count_numbers(cells)):
+            header = cells if len(cells) >= len(_PLAIN_COLUMNS) - 1 else []
     # A sentence above a file that is parted by spaces is a title, however long.
     is_title = rows and len(header) != len(rows[0][1]) and _is_foreign(header)
     return [] if is_title else header, rows
 
 
+def _count_numbers(cells: list[str]) -> int:
+    return sum(to_number(cell) is not None for cell in cells[:_CLASS_POSITION])
+
+
 def _is_foreign(header: list[str]) -> bool:
+    """Whether a row of words has hardly any of the names that we know."""
     return sum(_plain(cell) in _COLUMN_OF for cell in header) < 2
 
 
@@ -131,6 +136,18 @@ def _plain_columns(rows: list[tuple[int, list[str]]]) -> Columns:
     if rows and all(has_class(cells) for _, cells in rows):
         columns["class"] = _CLASS_POSITION
     return columns
+
+
+def _require_plain_numbers(path: Path, rows: list[tuple[int, list[str]]]) -> None:
+    """A spreadsheet may write 1041 as 1,041 or as 1.041, which would pass for a fraction."""
+    with_commas = [cell for _, cells in rows for cell in cells if "," in cell]
+    if not with_commas:
+        return
+    commas_are_decimal = any(re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", c) for c in with_commas)
+    grouped = re.compile(r"[1-9]\.\d{3}(,\d+)?" if commas_are_decimal else r"[1-9],\d{3}(\.\d+)?")
+    for line, cells in rows:
+        if cell := next(filter(grouped.fullmatch, cells[:6]), None):
+            raise InputError(f"{path}, line {line}: write {cell} without a sign for thousands")
 
 
 def _box(place: str, cells: list[str], columns: Columns) -> Box:
