@@ -1,9 +1,9 @@
 """Each source of ready-made events or stills, against only decoding its files; and event files.
 
-The trees hold WARD's first 20 people in each dataset's layout, with events that we simulated from
+The trees hold WARD's 50 people in each dataset's layout, with events that we simulated from
 them, and are in the page cache. Both sides run in one process on one core, without start-up.
 Decoding is what the datasets' own loaders do: Pillow for pictures, SciPy for MATLAB files and
-NumPy for text; `read_events` decodes HDF5. A ratio of 0.5 means that converting takes twice as long.
+NumPy for text; `read_events` decodes HDF5. At a ratio of 0.5, converting takes twice as long.
 The RAW, DAT and AEDAT4 rows stream 8 million events of a real recording, repeated, against the
 fastest of evutils, faery and evt3.
 """
@@ -21,7 +21,6 @@ from timing import SHARED, compare, race
 from eventreid_data import read_events, stream_events, write_events
 from eventreid_data.pipeline.convert import convert
 
-PEOPLE = 20
 PALETTE = np.array([(255, 255, 255), (30, 30, 200), (220, 30, 30)], np.uint8)
 
 
@@ -42,7 +41,7 @@ def run(work):
         ours, theirs = race(
             partial(convert_afresh, source, work),
             lambda paths=paths, decode=decode: [decode(path) is None for path in paths],
-            rounds=2,
+            rounds=1,
         )
         compare(f"Convert {job}, {len(paths):,} files", ours, f"decoding by {peer}", theirs)
     read_camera_files(work)
@@ -60,12 +59,9 @@ def convert_afresh(source, work):
 
 def build_trees(work):
     shutil.rmtree(work, ignore_errors=True)
-    ward = SHARED / "data/ward"
-    for person in sorted(each for each in ward.iterdir() if each.is_dir())[:PEOPLE]:
-        shutil.copytree(person, work / "ward" / person.name, copy_function=shutil.copyfile)
     size = {"height": 128, "width": 64}
     store = convert(
-        "folder", work / "ward", work / "events", keep_events=True, keep_rgb=True, **size
+        "folder", SHARED / "data/ward", work / "events", keep_events=True, keep_rgb=True, **size
     )
     listed = {"train": [], "test": []}
     for number, each in enumerate(store.tracklets):

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -120,17 +121,22 @@ class _File:
             return body
         if self._compression not in _LZ4 + _ZSTD:
             raise ValueError(f"packed in the unknown way {self._compression}")
-        if self._compression in _LZ4:
-            unpacker = import_extra("lz4.frame", "recordings").LZ4FrameDecompressor()
-        else:
-            unpacker = import_extra("zstandard", "recordings").ZstdDecompressor().decompressobj()
+        is_lz4 = self._compression in _LZ4
+        library = import_extra("lz4.frame" if is_lz4 else "zstandard", "recordings")
         try:
-            whole: bytes = unpacker.decompress(body)
+            whole: bytes = library.decompress(body) if is_lz4 else _unzstd(library, body)
         except Exception as error:  # each library has its own kind
             raise ValueError(f"damaged ({error})") from error
-        if not unpacker.eof:
-            raise ValueError("damaged; it ends early")
         return whole
+
+
+def _unzstd(zstandard: Any, body: bytes) -> bytes:
+    """As a stream, since DV does not note a packet's unpacked size."""
+    unpacker = zstandard.ZstdDecompressor().decompressobj()
+    whole: bytes = unpacker.decompress(body)
+    if not unpacker.eof:
+        raise EOFError("it ends early")
+    return whole
 
 
 def _streams(xml: bytes) -> list[_Stream]:

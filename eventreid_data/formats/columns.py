@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,7 @@ class Name:
     unit_us: float | None = None
 
 
+@lru_cache(maxsize=1024)
 def read_name(text: str) -> Name:
     """The meaning of a name such as "X", "x@640", "polarity", "t_us" or "time [s]"."""
     name, remark = _PREFIX.sub("", text.strip().lower()), ""

@@ -74,7 +74,7 @@ class EventTable:
             t, x, y, p = (columns[self._places[role]] for role in ROLES)
             if assumed and not _are_microseconds(_numbers(t, self.path)):
                 raise self._unknown_unit()
-            yield pack_events(t, x, y, p, unit_us, self._table.offset_us, self.path)
+            yield _as_events(t, x, y, p, unit_us, self._table.offset_us, self.path)
 
     @cached_property
     def _sample(self) -> list[Array]:
@@ -126,13 +126,12 @@ class EventTable:
         if unit_us := self.unit_us or given_us:
             return unit_us, False
         # To Prophesee, tonic and faery, a column of whole numbers named `t` is in microseconds.
-        is_named = any(self._table.names)
-        is_usual = is_named or self._table.whole_means_us
+        if any(self._table.names):
+            return 1.0, True
         first_times = _numbers(self._sample[self._places["t"]], self.path)
-        if not (is_usual and _are_microseconds(first_times)):
+        if not (self._table.whole_means_us and _are_microseconds(first_times)):
             raise self._unknown_unit()
-        if not is_named:
-            self._notes.append("its times are taken as microseconds; `time_unit` changes that")
+        self._notes.append("its times are taken as microseconds; `time_unit` changes that")
         return 1.0, True
 
     def _unknown_unit(self) -> InputError:
@@ -176,7 +175,7 @@ def _numbers(column: Array, path: Path) -> Array:
     return column.astype(column.dtype.newbyteorder("="), copy=False)
 
 
-def pack_events(
+def _as_events(
     t: Array, x: Array, y: Array, p: Array, unit_us: float, offset_us: int, path: Path
 ) -> Events:
     """Four columns of any type of number as events. A row that is no event is refused."""

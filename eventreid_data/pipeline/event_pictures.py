@@ -4,14 +4,20 @@ A picture says only where an event was, so a frame holds 0 or 1 for each pixel a
 """
 
 import hashlib
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 
 import cv2
 import numpy as np
+from isal import isal_zlib
 
 from .._support.arrays import Array, Image
 from .._support.compiled import kernel
 from ..errors import InputError
+from ..media.images import EncodedImage
 from ..sources.passages import EventPictures
 from ..store.writer import ShardWriter
 from ..tracklets import Tracklet
@@ -72,35 +78,54 @@ class PicturesTask:
         return max(1, self.passage.pictures.length())
 
     def fingerprints(self) -> dict[str, str]:
-        return {self.tracklet.key: self.passage.pictures.fingerprint()}
+        digest = hashlib.sha256()
+        for image in self._images():
+            digest.update(_checksums(image.data))
+        return {self.tracklet.key: digest.hexdigest()}
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
-        (height, width), pictures = self.settings.size, self.passage.pictures
-        colours = np.array(astuple(self.palette), np.int32)
+        size, colours = self.settings.size, np.array(astuple(self.palette), np.float32)
         writer, digest, marked = shard.begin(self.tracklet, 0), hashlib.sha256(), 0
-        for number, (_, picture) in enumerate(pictures.play(self.fps, digest)):
-            rgb = picture.rgb()
+        for number, image in enumerate(self._images()):
+            digest.update(_checksums(image.data))
+            rgb = _pixels(image, size)
             if number == 0:
-                self.palette.require_fit(rgb, pictures.path / pictures.names[0])
-            if rgb.shape[:2] != (height, width):
-                # Blending would make colours that are neither kind of event.
-                rgb = np.asarray(
-                    cv2.resize(rgb, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-                )
-            frame = np.empty((1, 2, height, width), np.uint8)
-            marked += _mark(rgb.ravel(), colours, frame[0, 0].ravel(), frame[0, 1].ravel())
+                self.palette.require_fit(rgb, image.path)
+            frame = np.empty((1, 2, *size), np.uint8)
+            marked += _mark(rgb.ravel(), colours, *frame.reshape(2, -1))
             if self.keep_rgb and self.passage.rgb:
-                colour = colour_picture(self.passage.rgb, number, (height, width))
+                colour = colour_picture(self.passage.rgb, number, size)
                 writer.add_image(round(number * 1e6 / self.fps), colour)
             writer.add_frames([(frame, [round((number + 1) * 1e6 / self.fps)])])
         shard.end(self.tracklet, marked, digest.hexdigest())
         advance(self.work)
 
+    def _images(self) -> Iterator[EncodedImage]:
+        folder = os.path.join(self.passage.pictures.path, "")
+        return (EncodedImage(folder + name) for name in self.passage.pictures.names)
+
+
+def _checksums(data: bytes) -> bytes:
+    """Hashing all of an uncompressed picture would take longer than decoding it."""
+    return struct.pack("<2I", isal_zlib.crc32(data), isal_zlib.adler32(data))
+
+
+def _pixels(image: EncodedImage, size: tuple[int, int]) -> Array:
+    """RGB of this size. Nothing is blended, which would make colours of neither kind of event."""
+    rgb = None
+    if image.data.startswith(b"BM"):  # EvReID's, which OpenCV reads several times as fast as Pillow
+        with suppress(cv2.error):
+            rgb = cv2.imdecode(np.frombuffer(image.data, np.uint8), cv2.IMREAD_COLOR)
+    rgb = image.rgb() if rgb is None else cv2.cvtColor(rgb, cv2.COLOR_BGR2RGB)
+    if rgb.shape[:2] == size:
+        return rgb
+    return cv2.resize(rgb, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
 
 @kernel
 def _mark(rgb: Array, colours: Array, off: Array, on: Array) -> int:
     """Mark the pixels that are nearest to the OFF and to the ON colour. Returns how many."""
-    ground, off_colour, on_colour = colours.astype(np.float32)
+    ground, off_colour, on_colour = colours
     # A pixel is nearer to a colour than to the ground by 2 pixel·(colour − ground) − bias.
     off_r, off_g, off_b = np.float32(2) * (off_colour - ground)
     on_r, on_g, on_b = np.float32(2) * (on_colour - ground)

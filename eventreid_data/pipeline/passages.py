@@ -1,15 +1,16 @@
 """One tracklet of ready-made events on its way into a shard: crop, resize and accumulate."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._support.arrays import Events, Image
+from .._support.arrays import Array, Events, Image
 from ..boxes.cropping import Cropper
 from ..boxes.tracks import Track
 from ..errors import InputError
 from ..events.accumulation import accumulate
-from ..events.array import NO_EVENTS
+from ..events.array import NO_EVENTS, join_events
 from ..media.footage import ImageFiles
 from ..media.images import EncodedImage, resize
 from ..sources.passages import Chunk, Passage
@@ -18,6 +19,8 @@ from ..tracklets import Tracklet
 from .runner import Advance
 from .settings import StoreSettings
 from .sink import EventSink
+
+_RUN_CHUNKS = 16
 
 
 @dataclass(frozen=True)
@@ -42,40 +45,53 @@ class PassageTask:
         return {self.tracklet.key: self.passage.fingerprint()}
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
-        sink, end_us = None, 0
-        for number, chunk in enumerate(self.passage.chunks(self.fps)):
-            sink = sink or EventSink(shard, self.tracklet, self.settings, chunk.start_us)
+        windows, size = self.settings.windows, self.settings.size
+        sink, chunk_count, end_us = None, 0, 0
+        for run in _runs(self.passage.chunks(self.fps)):
+            sink = sink or EventSink(shard, self.tracklet, self.settings, run[0].start_us)
             if self.keep_rgb and self.passage.rgb:
-                rgb = colour_picture(self.passage.rgb, number, self.settings.size)
-                sink.writer.add_image(chunk.start_us, rgb)
-            if self.settings.windows.per_image:
-                self._write_as_frame(chunk, sink)
+                for number, chunk in enumerate(run, chunk_count):
+                    rgb = colour_picture(self.passage.rgb, number, size)
+                    sink.writer.add_image(chunk.start_us, rgb)
+            edges_us = np.array([run[0].start_us, *(chunk.end_us for chunk in run)])
+            events = _resized(run, edges_us, size)
+            chunk_count, end_us = chunk_count + len(run), run[-1].end_us
+            if windows.per_image:
+                frames = accumulate(events, *size, edges_us=edges_us, voxel_bins=windows.voxel_bins)
+                sink.keep(events)
+                sink.writer.add_frames([(frames, edges_us[1:])])
             else:
-                # The next chunk may begin in the microsecond in which this one ends.
-                sink.push(self._resized(chunk), chunk.end_us - 1)
-            end_us = chunk.end_us
+                # The next run may begin in the microsecond in which this one ends.
+                sink.push(events, end_us - 1)
         sink = sink or EventSink(shard, self.tracklet, self.settings, 0)  # it has no frames
-        if not self.settings.windows.per_image:
+        if not windows.per_image:
             sink.push(NO_EVENTS, end_us)
         sink.close(self.passage.fingerprint())
         advance(self.work)
 
-    def _write_as_frame(self, chunk: Chunk, sink: EventSink) -> None:
-        """Counted by itself, since its last event may tie with the next chunk's first."""
-        events, voxel_bins = self._resized(chunk), self.settings.windows.voxel_bins
-        edges_us = [chunk.start_us, chunk.end_us]
-        frame = accumulate(events, *self.settings.size, edges_us=edges_us, voxel_bins=voxel_bins)
-        sink.keep(events)
-        sink.writer.add_frames([(frame, [chunk.end_us])])
 
-    def _resized(self, chunk: Chunk) -> Events:
-        height, width = self.settings.size
-        if not len(chunk.events) or (chunk.box is None and chunk.sensor == (height, width)):
-            return chunk.events
-        box = np.array([0, 0, *chunk.sensor[::-1]]) if chunk.box is None else chunk.box
-        track = Track(0, np.array([chunk.start_us, chunk.end_us]), box[None])
-        _, events = next(Cropper([track], chunk.sensor, (height, width)).crop(chunk.events))
+def _runs(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    """Chunks that follow each other exactly, which are far quicker to crop and count together."""
+    run: list[Chunk] = []
+    for chunk in chunks:
+        follows = run and (chunk.start_us, chunk.sensor) == (run[-1].end_us, run[-1].sensor)
+        if run and (not follows or len(run) == _RUN_CHUNKS):
+            yield run
+            run = []
+        run.append(chunk)
+    if run:
+        yield run
+
+
+def _resized(run: list[Chunk], edges_us: Array, size: tuple[int, int]) -> Events:
+    """The events inside each chunk's box, moved to a frame of `size`."""
+    events, sensor = join_events([chunk.events for chunk in run]), run[0].sensor
+    if not len(events) or (sensor == size and all(chunk.box is None for chunk in run)):
         return events
+    whole_sensor = [0, 0, sensor[1], sensor[0]]
+    boxes = np.array([whole_sensor if chunk.box is None else chunk.box for chunk in run])
+    _, resized = next(Cropper([Track(0, edges_us, boxes)], sensor, size).crop(events))
+    return resized
 
 
 def colour_picture(rgb: ImageFiles, number: int, size: tuple[int, int]) -> Image:

@@ -49,6 +49,7 @@ class ReadyMadeSettings(StoreSettings):
             require_range("fps", self.fps, MIN_FPS, MAX_FPS)
 
 
+_SIZES_TO_SAMPLE = 16
 _COLOURS = ("background_colour", "off_colour", "on_colour")
 _SIMULATION_ONLY = {each.name for kind in (ConvertSettings, Sensor) for each in fields(kind)} - {
     each.name for each in fields(ReadyMadeSettings)
@@ -151,9 +152,10 @@ def _resolved(settings: ReadyMadeSettings, dataset: EventSource) -> ReadyMadeSet
 
 
 def _size(dataset: EventSource) -> tuple[int, int]:
-    """The size that all tracklets have, if they do. Of pictures, the first and the last tell."""
+    """The size that a sample of the tracklets have, if it is one. Any other is resized to it."""
+    passages = list(dataset.passages.values())
     sizes: set[tuple[int, int] | None] = set()
-    for passage in dataset.passages.values():
+    for passage in passages[:: len(passages) // _SIZES_TO_SAMPLE + 1]:
         with suppress(InputError):  # reported, or skipped, when its turn comes
             if isinstance(passage, EventPictures):
                 folder, names = passage.pictures.path, passage.pictures.names

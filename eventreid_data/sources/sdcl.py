@@ -7,17 +7,18 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Array
+from .._support.arrays import Array, Events
+from .._support.compiled import kernel
 from .._support.listing import find, list_folder, with_suffix
 from ..errors import InputError
-from ..events.array import require_inside, sort_events
-from ..formats.table import pack_events
+from ..events.array import EVENT, sort_events
 from ..media.footage import ImageFiles
 from ..media.images import IMAGE_SUFFIXES
 from . import ilids, prid
@@ -29,7 +30,7 @@ from .source import EventSource
 _VARIABLES = [f"section_event_{name}" for name in ("x", "y", "timestamp", "polarity")]
 _SIZE, _DOUBLE_SIZE = (128, 64), (256, 128)  # their loader has both
 _DEPTH = 4
-_FILES_TO_SAMPLE = 60
+_FILES_TO_SAMPLE = 30
 
 
 class _Frame(NamedTuple):
@@ -42,6 +43,8 @@ class _Frame(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> "_Frame":
         *columns, start = read_variables(path, [*_VARIABLES, "start_timestamp"])
+        if len({column.size for column in columns}) > 1:
+            raise InputError(f"{path}: its x, y, timestamp and polarity differ in length")
         if start.size != 1:
             raise InputError(f"{path}: its start_timestamp is not one number")
         x, y, times, polarity = (column.ravel().astype(np.float64) for column in columns)
@@ -68,17 +71,48 @@ class _MatFrames(Passage):
             cause = "holds no .mat files" if self.folder.is_dir() else "the folder is missing"
             raise InputError(f"{self.folder}: {cause}")
         frames = [_Frame.read(path) for path in self.files]
+        edges_us = np.rint(np.arange(len(frames) + 1) * 1e6 / fps).astype(int).tolist()
         steps = np.diff([frame.start for frame in frames])
         usual_step = float(np.median(steps)) if len(steps) else 0.0
-        for number, (path, frame) in enumerate(zip(self.files, frames, strict=True)):
-            start_us, end_us = round(number * 1e6 / fps), round((number + 1) * 1e6 / fps)
-            since_start = frame.times - frame.times.min(initial=frame.start)
-            length = max(usual_step, since_start.max(initial=0)) or 1
-            t_us = np.minimum(start_us + since_start * ((end_us - start_us) / length), end_us - 1)
-            x, y = frame.x - self.first_pixel, frame.y - self.first_pixel
-            events = pack_events(t_us, x, y, frame.polarity > 0, 1, 0, path)
-            require_inside(events, *self.frame_size, path)
-            yield Chunk(sort_events(events), start_us, end_us, self.frame_size)
+        for path, frame, span_us in zip(self.files, frames, pairwise(edges_us), strict=True):
+            events = np.empty(len(frame.times), EVENT)
+            size = self.frame_size
+            if (stray := _pack(*frame, usual_step, span_us, self.first_pixel, size, events)) >= 0:
+                raise InputError(
+                    f"{path}: has an event at x={frame.x[stray]:g}, y={frame.y[stray]:g}, "
+                    f"t={frame.times[stray]:g}; its pixels should count from {self.first_pixel} in "
+                    f"a frame {size[0]} high and {size[1]} wide"
+                )
+            yield Chunk(sort_events(events), *span_us, size)
+
+
+@kernel
+def _pack(
+    x: Array,
+    y: Array,
+    times: Array,
+    polarity: Array,
+    start: float,
+    usual_step: float,
+    span_us: tuple[int, int],
+    first_pixel: int,
+    size: tuple[int, int],
+    events: Events,
+) -> int:
+    """Fill `events`, stretching a step of time over `span_us`. Returns a bad row, or -1."""
+    if not len(events):
+        return -1
+    start = min(start, times.min())
+    step = max(usual_step, times.max() - start)
+    scale = (span_us[1] - span_us[0]) / step if step > 0 else 0.0
+    for index, event in enumerate(events):
+        column, row = x[index] - first_pixel, y[index] - first_pixel
+        t_us = span_us[0] + np.rint((times[index] - start) * scale)
+        if not (0 <= column < size[1] and 0 <= row < size[0] and np.isfinite(t_us)):
+            return index
+        event["x"], event["y"], event["p"] = column, row, polarity[index] > 0
+        event["t"] = min(t_us, span_us[1] - 1)
+    return -1
 
 
 def read_prid(root: Path) -> EventSource:

@@ -163,7 +163,7 @@ def test_text_as_people_save_it(tmp_path, monkeypatch, text, unit):
     ("text", "cause"),
     [
         ("64 48\n1 2 3 1\n", "`time_unit`"),
-        ("t,x,y,p\n0.5,2,3,1\n", "`time_unit`"),
+        ("64 48\nt,x,y,p\n0.5,2,3,1\n", "`time_unit`"),
         ("t,x,y,p\n1,2,3,1\n", "`sensor_height`"),
         ("64 48\nt x y p\n1 2 3 1\n2 5", "line 4.*truncated"),
         ("64 48\nt x y p\n1 2 3 1\n2 5 nan 1\n3 1 1 1\n", "line 4"),

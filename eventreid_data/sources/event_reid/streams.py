@@ -15,7 +15,7 @@ from ...events.windows import require_few_frames
 from ..passages import Chunk, extent
 from .text_files import SENSOR, Size, TextPassage, load, span_of
 
-_EVENTS_TO_SAMPLE = 20_000
+_EVENTS_TO_SAMPLE = 4000
 _CUT_OUT_SHARE = 0.9
 """With this share of its events in boxes, a file has had everything but the person removed."""
 
@@ -119,7 +119,7 @@ def _best_origin(events: Events, labels: _Labels) -> tuple[int, float]:
         # A few frames may fit by chance, so the share counts only if most events have a label.
         return round(inside / max(labelled, len(sample) / 2), 2), origin_us == first_us
 
-    origin_us = max((first_us, *others_us), key=rank)
+    origin_us = max(sorted({first_us, *others_us}), key=rank)
     inside, labelled = labels.agreement(sample, origin_us)
     if not inside:
         raise InputError(f"{labels.folder}: its boxes miss all events of the recording")
