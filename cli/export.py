@@ -14,6 +14,7 @@ from . import _store_options as store_options
 
 _STORE_FORMATS = ("png", "npz", "text")
 _OF_STORES = ("split", "workers")
+_OF_RUNS = ("model",)
 _OF_STRETCHES = ("start_s", "stop_s", "from_zero")
 
 
@@ -32,6 +33,14 @@ _OF_STRETCHES = ("start_s", "stop_s", "from_zero")
         "--split", default=0, help="The split that sorts tracklets into train, query and gallery."
     ),
     store_options.workers,
+)
+@cloup.option_group(
+    "A run as onnx",
+    cloup.option(
+        "--model",
+        metavar="FILE.py:NAME",
+        help="Name your own network again, if the run was trained with one.",
+    ),
 )
 @cloup.option_group(
     "A recording in another event format",
@@ -61,7 +70,9 @@ def export(source: Path, output: Path, format: str | None, overwrite: bool, **va
     """
     if not source.exists():
         raise click.ClickException(f"{source}: no such file or folder")
-    if format in _STORE_FORMATS and source.is_dir():
+    if format == "onnx" or (format is None and output.suffix.lower() == ".onnx"):
+        _export_run(source, output, overwrite, values)
+    elif format in _STORE_FORMATS and source.is_dir():
         _export_store(source, output, format, overwrite, values)
     elif format in _STORE_FORMATS:
         raise click.UsageError(
@@ -95,6 +106,25 @@ def _export_store(
     click.echo(f"{output}: {counted(len(opened.tracklets), 'tracklet')} written as {format}")
 
 
+def _export_run(run: Path, output: Path, overwrite: bool, values: options.Values) -> None:
+    how = _only(values, _OF_RUNS, "--format onnx")
+    from eventreid_data.export.onnx import export_onnx
+    from eventreid_data.store.summary import summary_line
+
+    done = export_onnx(run, output, how["model"], overwrite)
+    rows = {
+        "file": f"{output} ({output.stat().st_size / 1e6:,.1f} MB)",
+        "input": f"clips, float32 counts of shape (batch, {', '.join(map(str, done.clip_shape))})",
+        "output": f"embedding, of shape (batch, {done.dimension})",
+        "checked": f"on {counted(done.clips_checked, 'clip')}; the cosine similarity to PyTorch "
+        f"is at least {done.least_similarity:.4f}",
+        "one clip": f"{done.onnxruntime_ms:,.1f} ms in onnxruntime and {done.pytorch_ms:,.1f} ms "
+        f"in PyTorch, on {counted(done.threads, 'CPU thread')}",
+    }
+    for label, text in rows.items():
+        click.echo(summary_line(label, text))
+
+
 def _export_recording(
     recording: Path, output: Path, overwrite: bool, values: options.Values
 ) -> None:
@@ -107,7 +137,7 @@ def _export_recording(
 
 
 def _export_yolo(source: Path, output: Path, overwrite: bool, values: options.Values) -> None:
-    names = tuple(name for name in values if name not in (*_OF_STORES, *_OF_STRETCHES))
+    names = tuple(name for name in values if name not in (*_OF_STORES, *_OF_RUNS, *_OF_STRETCHES))
     how = _only(values, names, "--format yolo")
     from eventreid_data.export.yolo import export_yolo
 
