@@ -29,7 +29,9 @@ RECIPES = {
     "S³CE-Net, tuned": {"model": "s3ce"},
     "S³CE-Net, the paper's recipe": {"recipe": "paper"},
 }
-GPU_RECIPES = {"CMTC, the paper's recipe": {"model": "cmtc", "recipe": "paper", "perceptual_weight": 0}}
+GPU_RECIPES = {
+    "CMTC, the paper's recipe": {"model": "cmtc", "recipe": "paper", "perceptual_weight": 0}
+}
 
 
 class SpikingJelly(torch.nn.Module):
@@ -89,11 +91,16 @@ def memory(network, step, batch):
 
 
 def against_peers():
-    ours, relu = (create_model(name, 2, recipe="paper").encoder for name in ("sew-resnet18", "resnet18"))
+    ours, relu = (
+        create_model(name, 2, recipe="paper").encoder for name in ("sew-resnet18", "resnet18")
+    )
     networks = [each.to(DEVICE) for each in (ours, SpikingJelly(), relu)]
     steps = [stepper(each) for each in networks]
     batch = {"clips": torch.poisson(torch.full((16, 8, 2, 128, 64), 0.3)).log1p().to(DEVICE)}
-    job, peers = "SEW-ResNet18, a step on 16 clips of 8×128×64", ("spikingjelly", "ResNet-18 with ReLU")
+    job, peers = (
+        "SEW-ResNet18, a step on 16 clips of 8×128×64",
+        ("spikingjelly", "ResNet-18 with ReLU"),
+    )
 
     def table(job, figures, spelled=duration):
         for peer, theirs in zip(peers, figures[1:], strict=True):
@@ -116,7 +123,9 @@ def kernel_count(trainer):
 
 
 def whole_steps(store, work):
-    header("A whole training step", "Time", "Loading's share", "Kernels", "Frames embedded a second")
+    header(
+        "A whole training step", "Time", "Loading's share", "Kernels", "Frames embedded a second"
+    )
     for name, settings in (RECIPES | GPU_RECIPES if ON_GPU else RECIPES).items():
         steps = 100 if ON_GPU or "lite" in name else 4
         asked = TrainSettings(epochs=2, epoch_steps=steps, **settings)

@@ -2,8 +2,10 @@ from .datasets.batches import IdentitySampler
 from .datasets.clips import ClipDataset
 from .degrade import AverageBlur, LineBlur, LowLight, Occlusion, register_degradation
 from .errors import InputError
+from .evaluation.comparison import compare
 from .evaluation.embeddings import Embedder
-from .evaluation.protocols import Evaluation, evaluate
+from .evaluation.protocols import Evaluation, evaluate, evaluate_all
+from .evaluation.settings import ScoreSettings
 from .events.accumulation import accumulate
 from .events.windows import Windows
 from .export.stores import export_store
@@ -61,6 +63,7 @@ __all__ = [
     "ReadOptions",
     "Run",
     "Score",
+    "ScoreSettings",
     "Sensor",
     "Simulator",
     "Source",
@@ -73,11 +76,13 @@ __all__ = [
     "WorkOptions",
     "__version__",
     "accumulate",
+    "compare",
     "convert",
     "cosine_distances",
     "create_model",
     "crop",
     "evaluate",
+    "evaluate_all",
     "export_recording",
     "export_store",
     "export_yolo",

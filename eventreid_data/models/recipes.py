@@ -69,7 +69,7 @@ GENERAL_RECIPES: dict[str, Recipe] = {
         **halved_to(128, 128),
         "people_per_batch": by_people(8, 16),
         "epochs": epochs_for(2000),
-        "virtual_motion": Rule(lambda data: 0.7 if data.has_pictures else 0.0),
+        "virtual_motion": Rule(lambda data: 0.5 if data.has_pictures else 0.0),
     },
     # The training that the papers of this field share, which baselines are also given.
     "paper": {

@@ -10,17 +10,22 @@ from torch.utils.data import ConcatDataset, DataLoader, Subset
 
 from eventreid_data import InputError, open_store
 from eventreid_data._support.resizing import resize_counts
-from eventreid_data.datasets import BatchAugmentation
-from eventreid_data.datasets.virtual_motion import simulated_clip
-from eventreid_data.datasets import MARS, ClipDataset, EventDataset, IdentitySampler
+from eventreid_data.datasets import (
+    MARS,
+    BatchAugmentation,
+    ClipDataset,
+    EventDataset,
+    IdentitySampler,
+)
 from eventreid_data.datasets.transforms import (
     RandomErase,
-    RandomGain,
-    RandomZoom,
     RandomFlip,
+    RandomGain,
     RandomReverse,
     RandomShift,
+    RandomZoom,
 )
+from eventreid_data.datasets.virtual_motion import simulated_clip
 
 
 def test_an_item_is_consecutive_frames_of_its_tracklet(store):
@@ -140,7 +145,9 @@ def test_every_epoch_draws_afresh_and_a_seed_repeats_them(store, wrap, workers):
 
 
 def test_joined_stores_keep_people_apart_and_share_a_size(cli, store, pictures, tmp_path):
-    cli("convert", "folder", pictures, "-o", tmp_path, "--height", 32, "--width", 16, "--workers", 1)
+    cli(
+        "convert", "folder", pictures, "-o", tmp_path, "--height", 32, "--width", 16, "--workers", 1
+    )
     joined = ClipDataset([store, tmp_path], clip_len=6)
     assert Counter(joined.pids) == dict.fromkeys(range(8), 2)
     item = joined[len(joined) - 1]
@@ -162,7 +169,9 @@ def test_a_batch_has_a_draw_for_each_clip(name):
 def test_batch_flips_shifts_and_reversals_are_exact():
     torch.manual_seed(0)
     clip = torch.randint(9, (3, 2, 32, 16)).float()
-    shifts = [torch.nn.functional.pad(clip, (x, -x, y, -y)) for x in (-1, 0, 1) for y in range(-2, 3)]
+    shifts = [
+        torch.nn.functional.pad(clip, (x, -x, y, -y)) for x in (-1, 0, 1) for y in range(-2, 3)
+    ]
     allowed = {"flip": [clip, clip.flip(-1)], "reverse": [clip, clip.flip(0, 1)], "shift": shifts}
     for name, forms in allowed.items():
         for result in BatchAugmentation([name])(clip.expand(20, -1, -1, -1, -1)):

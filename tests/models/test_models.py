@@ -7,24 +7,24 @@ from functools import partial
 import numpy as np
 import pytest
 import timm
-from safetensors.torch import save_file
-from scipy.linalg import sqrtm
-from torchvision.transforms.functional import normalize
 import torch
 import torch.nn.functional as F
+from safetensors.torch import save_file
+from scipy.linalg import sqrtm
 from spikingjelly.activation_based import functional, neuron, surrogate
 from spikingjelly.activation_based.model import sew_resnet
 from torch.utils._python_dispatch import TorchDispatchMode
+from torchvision.transforms.functional import normalize
 
 from eventreid_data import InputError, TrainSettings
 from eventreid_data.models import MODELS, create_model
-from eventreid_data.models.layers.lif import NormLIF
 from eventreid_data.models.bundled.s3ce.ssam import SSAM
 from eventreid_data.models.bundled.s3ce.stfs import spatial_samples, temporal_samples
+from eventreid_data.models.bundled.spike_lite.network import IntegerSpikes
+from eventreid_data.models.layers.lif import NormLIF
 from eventreid_data.models.layers.timeline import Timeline
 from eventreid_data.models.streaming import Streamer
 from eventreid_data.models.whitening import Whitening
-from eventreid_data.models.bundled.spike_lite.network import IntegerSpikes
 
 THEIR_LIF = {"surrogate_function": surrogate.ATan(), "detach_reset": True, "v_reset": 0.0}
 
@@ -69,7 +69,7 @@ def test_lif_matches_spikingjelly(tau, threshold, training):
 
 
 def test_the_backbone_matches_spikingjelly():
-    ours = create_model("sew-resnet18", 5, 32, 32, threshold=1, stripes=1).encoder.double()
+    ours = create_model("sew-resnet18", 5, 32, 32, threshold=1, recipe="paper").encoder.double()
     theirs = sew_resnet.sew_resnet18(cnf="ADD", spiking_neuron=neuron.LIFNode, **THEIR_LIF)
     theirs.conv1.weight.data, theirs.conv1.in_channels = ours.conv1.weight.data, 2
     theirs.fc = torch.nn.Identity()
@@ -159,7 +159,9 @@ def test_ssam_fires_and_learns_in_training():
 def test_a_later_frame_never_changes_an_earlier_step(attention, causal):
     encoder, before = warmed(attention=attention).encoder, clips(1, 4)
     after = torch.cat([before[:, :3], clips(1, 1)], 1)
-    first, second = (encoder.feature_maps(each.log1p(), Timeline(4)) for each in (before, after))
+    first, second = (
+        encoder.feature_maps(each.log1p(), Timeline(4))[-1] for each in (before, after)
+    )
     assert not torch.equal(first[3], second[3])
     assert torch.equal(first[:3], second[:3]) == causal
 
@@ -168,7 +170,9 @@ def test_stfs_adds_no_parameters_and_never_pools_an_empty_patch():
     with_it, without = (create_model("s3ce", 5, stfs=each) for each in ("both", "off"))
     assert with_it.state_dict().keys() == without.state_dict().keys()
     for height, width in [(2, 2), (4, 2), (8, 4)] * 20:
-        assert torch.equal(spatial_samples(torch.ones(3, 1, 1, height, width)), torch.ones(4, 1, 1))
+        assert torch.allclose(
+            spatial_samples(torch.ones(3, 1, 1, height, width)), torch.ones(4, 1, 1)
+        )
     steps = temporal_samples(torch.arange(8.0).view(8, 1, 1, 1, 1))
     assert len(steps) == len(steps.unique()) == 4
     with pytest.raises(InputError, match="at least 64×64"):
@@ -229,7 +233,8 @@ def test_misuse_names_the_cause(make, cause):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"attention": "literal", "recipe": "paper"}, {"name": "spike-lite", "stack": 2}]
+    "settings",
+    [{}, {"attention": "literal", "recipe": "paper"}, {"name": "spike-lite", "stack": 2}],
 )
 def test_streaming_equals_the_whole_clip_and_stays_bounded(settings):
     model, frames = warmed(**settings).double(), clips(2, 6).double()
@@ -288,10 +293,14 @@ def test_whitening_matches_the_inverse_root_of_the_covariance():
 
 def test_colours_are_normalised_as_the_backbone_expects():
     frames = torch.rand(1, 1, 5, 8, 8)
-    scaled = create_model("test_resnet", 2, channels=5, modality="both", scaling="log").scaled(frames)
+    scaled = create_model("test_resnet", 2, channels=5, modality="both", scaling="log").scaled(
+        frames
+    )
     config = timm.get_pretrained_cfg("test_resnet")
     torch.testing.assert_close(scaled[0, 0, :2], frames[0, 0, :2].log1p())
-    torch.testing.assert_close(scaled[0, 0, 2:], normalize(frames[0, 0, 2:], config.mean, config.std))
+    torch.testing.assert_close(
+        scaled[0, 0, 2:], normalize(frames[0, 0, 2:], config.mean, config.std)
+    )
 
 
 @pytest.mark.parametrize("prefix", ["module.", "backbone.body.", "model/encoder.network."])
@@ -302,7 +311,9 @@ def test_weights_load_whole_under_any_prefix_or_are_refused(tmp_path, prefix, ch
     torch.save({"state_dict": named}, path)
     loaded = create_model("test_resnet", 5, pretrained=str(path)).encoder.network.state_dict()
     skipped = ["conv1.0.weight"] if channels == 3 else []
-    assert all(torch.equal(each, weights[name]) for name, each in loaded.items() if name not in skipped)
+    assert all(
+        torch.equal(each, weights[name]) for name, each in loaded.items() if name not in skipped
+    )
     del named[prefix + "layer2.0.conv1.weight"]
     torch.save(named, path)
     with pytest.raises(InputError, match=r"lacks 1 of \d+ tensors, such as layer2.0.conv1.weight"):

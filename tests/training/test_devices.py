@@ -34,7 +34,10 @@ from eventreid_data.training.trainer import Trainer
 
 GPU = pytest.param(
     "cuda",
-    marks=[pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")],
+    marks=[
+        pytest.mark.gpu,
+        pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"),
+    ],
 )
 TINY = {"clip_len": 2, "people_per_batch": 2, "epoch_steps": 1, "virtual_motion": 0}
 EVERY_AUGMENTATION = {"augment": "flip,shift,zoom,erase,reverse,gain"}
@@ -96,7 +99,9 @@ def test_a_resumed_step_never_waits_either(store, tmp_path):
     first.step(next(first.batches(0)))
     saved = {name: torch.ones(each.shape) for name, each in first.optimiser_tensors().items()}
     assert saved
-    resumed = Trainer(replace(plan.run, tensors=saved), first.model, plan.clips, devices.join_ranks())
+    resumed = Trainer(
+        replace(plan.run, tensors=saved), first.model, plan.clips, devices.join_ranks()
+    )
     assert resumed.step(next(resumed.batches(1)))["loss"].is_meta
 
 
@@ -193,7 +198,9 @@ def test_each_precision_learns_resumes_and_scores(store, tmp_path, monkeypatch, 
         return
     with monkeypatch.context() as patch:
         epoch = Trainer.epoch
-        patch.setattr(Trainer, "epoch", lambda self, n, advance: 1 / (1 - n) and epoch(self, n, advance))
+        patch.setattr(
+            Trainer, "epoch", lambda self, n, advance: 1 / (1 - n) and epoch(self, n, advance)
+        )
         with pytest.raises(ZeroDivisionError):
             train(store, tmp_path, **settings)
     history = train(store, tmp_path, device=device).history

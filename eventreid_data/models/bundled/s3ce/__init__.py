@@ -37,12 +37,14 @@ def s3ce(
     ] = "off",
     tau: Annotated[float, "The neurons' time constant, in frames.", Within(1)] = 2.0,
     threshold: Annotated[float, "The neurons' firing threshold.", Within(1e-6)] = 0.5,
-    stripes: Annotated[int, "Pool the body in this many horizontal stripes.", Within(1, 64)] = 1,
+    stripes: Annotated[int, "Pool the body in this many horizontal stripes.", Within(1, 64)] = 4,
+    pooled_stages: Annotated[int, "Pool this many of the last stages.", Within(1, 4)] = 3,
 ) -> Any:
     """Build SEW-ResNet18 with SSAM after two stages, and STFS in training."""
     from .network import S3CE
 
-    network = S3CE((channels, height, width), ssam, attention, stfs, tau, threshold, stripes)
+    shape = (channels, height, width)
+    network = S3CE(shape, ssam, attention, stfs, tau, threshold, stripes, pooled_stages)
     if pretrained:
         network.load_resnet(pretrained)
     return network
@@ -50,20 +52,21 @@ def s3ce(
 
 # The paper leaves these open. On raw firing rates, hard mining compares how active two clips are,
 # and the network does not learn.
-_OPEN_POINTS = {"neck": True, "triplet": "all", "unit_triplet": True, "stripes": 1}
+_OPEN_POINTS = {"neck": True, "triplet": "all", "unit_triplet": True}
+_PAPER = _OPEN_POINTS | {"stripes": 1, "pooled_stages": 1}
 _TUNED: dict[str, Any] = {}
 
 register_model(
     "s3ce",
     s3ce,
-    recipes={"tuned": _TUNED, "paper": _OPEN_POINTS | {"stfs": "both"}},
+    recipes={"tuned": _TUNED, "paper": _PAPER | {"stfs": "both"}},
     check=_check,
     replayable=True,
 )
 register_model(
     "sew-resnet18",
     partial(s3ce, ssam="off"),
-    recipes={"tuned": _TUNED, "paper": _OPEN_POINTS},
+    recipes={"tuned": _TUNED, "paper": _PAPER},
     check=_check,
     replayable=True,
 )

@@ -4,12 +4,13 @@ import math
 from functools import partial
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ....errors import InputError
 from ...layers.fusion import pays_to_fuse
 from ...layers.lif import NormLIF
-from ...layers.stripes import stripe_means
+from ...layers.stripes import stripe_features
 from ...layers.timeline import Memory, Timeline
 from ...reid import Output
 from ...weights import Pretrained, timm_network
@@ -41,12 +42,14 @@ class S3CE(nn.Module):
         tau: float,
         threshold: float,
         stripes: int,
+        pooled_stages: int,
     ):
         super().__init__()
         channels, *size = shape
         neurons = partial(NormLIF, tau=tau, threshold=threshold)
         self.stfs_branches, self.classified_stripes = _STFS_BRANCHES[stfs], stripes
-        self.embedding_width = stripes * _WIDTHS[-1]
+        self.pooled_stages, self.stripe_width = pooled_stages, sum(_WIDTHS[-pooled_stages:])
+        self.embedding_width = stripes * self.stripe_width
         self.can_stream = attention != "full" or ssam == "off"
         self.conv1 = nn.Conv2d(channels, _WIDTHS[0], 7, 2, 3, bias=False)
         self.bn1 = neurons(_WIDTHS[0])
@@ -75,34 +78,36 @@ class S3CE(nn.Module):
         weights = {name: each for name, each in resnet.items() if "num_batches" not in name}
         self.load_state_dict(self.state_dict() | weights)
 
-    def feature_maps(self, clips: Tensor, timeline: Timeline) -> Tensor:
-        """`(B, T, C, H, W)` to the last stage's spikes, `(T, B, 512, H/32, W/32)`."""
+    def feature_maps(self, clips: Tensor, timeline: Timeline) -> list[Tensor]:
+        """`(B, T, C, H, W)` to the spikes of each pooled stage, as `(T, B, C, H, W)`."""
         frames = clips.transpose(0, 1).flatten(0, 1).contiguous(memory_format=torch.channels_last)
-        spikes = max_pool(self.bn1(self.conv1(frames), timeline))
+        spikes, maps = max_pool(self.bn1(self.conv1(frames), timeline)), []
         for stage in self.stages:
             for block in self.get_submodule(stage).children():
                 spikes = block(spikes, timeline)
             if stage in self.ssam:
                 spikes = self.ssam[stage](spikes, timeline)
-        return torch.unflatten(spikes, 0, (timeline.steps, -1)).to(clips.dtype)
+            maps.append(torch.unflatten(spikes, 0, (timeline.steps, -1)))
+        return [each.to(clips.dtype) for each in maps[-self.pooled_stages :]]
 
     def forward(self, clips: Tensor) -> Output:
         timeline = Timeline(clips.shape[1], fused=self.training and pays_to_fuse(clips))
         maps = self.feature_maps(clips, timeline)
-        embedding = stripe_means(maps.mean(0), self.classified_stripes)  # Eq. 10
-        if not self.training:
-            return Output(embedding)
-        # A sample has no stripes, so it stands for every stripe before the classifier.
-        return Output(
-            embedding, [each(maps).tile(self.classified_stripes) for each in self.stfs_branches]
-        )
+        samples = [sample(maps[-1]) for sample in self.stfs_branches] if self.training else []
+        return Output(self._pooled(maps), [self._in_every_stripe(each) for each in samples])
+
+    def _pooled(self, maps: list[Tensor]) -> Tensor:
+        """Eq. 10: the firing rates over all steps, here within each stripe."""
+        rates = [each.permute(0, 1, 3, 4, 2).mean(0).permute(0, 3, 1, 2) for each in maps]
+        return stripe_features(rates, self.classified_stripes, maps[0].dtype)
+
+    def _in_every_stripe(self, samples: Tensor) -> Tensor:
+        """STFS pools only the last stage and has no stripes, so its vectors are widened to fit."""
+        return F.pad(samples, (self.stripe_width - _WIDTHS[-1], 0)).tile(self.classified_stripes)
 
     def stream(self, frames: Tensor, memory: Memory) -> Tensor:
         """The features of a clip so far, given its next `(B, C, H, W)` frames."""
-        maps = self.feature_maps(frames[:, None], Timeline(1, memory))
+        features = self._pooled(self.feature_maps(frames[:, None], Timeline(1, memory)))
         steps, total = memory.get(self, (0, 0))
-        memory[self] = steps, total = (
-            steps + 1,
-            total + stripe_means(maps[0], self.classified_stripes),
-        )
-        return torch.div(total, steps)
+        memory[self] = steps + 1, total + features
+        return torch.div(total + features, steps + 1)

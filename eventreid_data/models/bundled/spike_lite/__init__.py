@@ -13,7 +13,8 @@ _TUNED = {
     "people_per_batch": by_people(16, 32),
     "epoch_steps": 100,
     "epochs": epochs_for(8000),
-    "lr": 2e-3,
+    "lr": 6e-3,
+    "weight_decay": 0.1,
 }
 
 

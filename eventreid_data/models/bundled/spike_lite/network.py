@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...layers.stripes import stripe_means
+from ...layers.stripes import stripe_features
 from ...layers.timeline import Memory
 
 _MOMENTUM = 0.1
@@ -70,7 +70,7 @@ class SpikeLite(nn.Module):
         self.residuals = nn.ModuleList(layer(width, width) for width in widths[1:])
         self.head = layer(widths[-1], 8 * features)
         self.stack, self.classified_stripes = stack, stripes
-        self.embedding_width = stripes * 8 * features
+        self.embedding_width = stripes * (2 + 8) * features
         self.to(memory_format=torch.channels_last)
 
     def forward(self, clips: Tensor) -> Tensor:
@@ -79,10 +79,14 @@ class SpikeLite(nn.Module):
             clips = clips.repeat(1, 1 + missing, 1, 1, 1)[:, : steps + missing]
         stacks = clips.reshape(-1, self.stack * channels, height, width)
         spikes = stacks.contiguous(memory_format=torch.channels_last)
+        stages = []
         for reducer, residual in zip(self.reducers, self.residuals, strict=True):
             spikes = reducer(spikes)
             spikes = spikes + residual(spikes)
-        features = stripe_means(self.head(spikes).to(clips.dtype), self.classified_stripes)
+            stages.append(spikes)
+        # The middle stage keeps the textures that the head, trained on few people, throws away.
+        pooled = [stages[1], self.head(spikes)]
+        features = stripe_features(pooled, self.classified_stripes, clips.dtype)
         return torch.unflatten(features, 0, (-1, clips.shape[1] // self.stack)).mean(1)
 
     def stream(self, frames: Tensor, memory: Memory) -> Tensor:
