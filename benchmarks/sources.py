@@ -1,7 +1,8 @@
 """Each source of ready-made events or stills, against only decoding its files; and event files.
 
 The trees hold WARD's 50 people in each dataset's layout, with events that we simulated from
-them, and are in the page cache. Both sides run in one process on one core, without start-up.
+them, and are in the page cache. SDCL's tree holds 20 of them, with each tracklet repeated to the
+mean length of iLIDS-VID's. Both sides run in one process on one core, without start-up.
 Decoding is what the datasets' own loaders do: Pillow for pictures, SciPy for MATLAB files and
 NumPy for text; `read_events` decodes HDF5. At a ratio of 0.5, converting takes twice as long.
 The RAW, DAT and AEDAT4 rows stream 8 million events of a real recording, repeated, against the
@@ -12,6 +13,7 @@ import json
 import logging
 import shutil
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import PIL.Image
@@ -21,6 +23,7 @@ from timing import SHARED, compare, race
 from eventreid_data import read_events, stream_events, write_events
 from eventreid_data.pipeline.convert import convert
 
+ILIDS_MEAN_LENGTH = 71
 PALETTE = np.array([(255, 255, 255), (30, 30, 200), (220, 30, 30)], np.uint8)
 
 
@@ -83,7 +86,7 @@ def build_trees(work):
             )
         write_events(work / f"folder/{person}/{camera}/walk.h5", events, **size)
         save_stream(work / f"event-reid/{person:03d}/cam{camera:02d}", events)
-        if camera < 3:
+        if camera < 3 and person <= 20:
             save_mats(
                 work / f"sdcl-ilids/sequences/cam{camera}/person{person:03d}", events, edges_us
             )
@@ -106,11 +109,13 @@ def save_stream(folder, events):
 
 def save_mats(folder, events, edges_us):
     folder.mkdir(parents=True)
-    for number, frame in enumerate(np.split(events, events["t"].searchsorted(edges_us[1:-1]))):
-        columns = {"x": frame["x"] + 1, "y": frame["y"] + 1, "timestamp": frame["t"]}
+    frames = np.split(events, events["t"].searchsorted(edges_us[1:-1]))
+    for number, frame in zip(range(ILIDS_MEAN_LENGTH), cycle(frames)):
+        lap_us = number // len(frames) * edges_us[-1]
+        columns = {"x": frame["x"] + 1, "y": frame["y"] + 1, "timestamp": frame["t"] + lap_us}
         columns["polarity"] = 2 * frame["p"].astype(np.int8) - 1
         variables = {f"section_event_{name}": column for name, column in columns.items()}
-        variables["start_timestamp"] = edges_us[number]
+        variables["start_timestamp"] = edges_us[number % len(frames)] + lap_us
         savemat(folder / f"{number:03d}.mat", variables, do_compression=True)  # as MATLAB saves
 
 

@@ -4,27 +4,27 @@ import cloup
 
 from eventreid_data.formats.options import ReadOptions
 
-from ._options import POSITIVE, Values, take
+from ._options import POSITIVE, Values
 
-_SIZE_AND_UNIT = (
+reading = cloup.option_group(
+    "Reading event files",
     cloup.option(
-        "--sensor-height", type=POSITIVE, help="The sensor's height, if the file does not give it."
+        "--sensor-height",
+        type=POSITIVE,
+        metavar="PX",
+        help="The sensor's height, if the file does not give it.",
     ),
     cloup.option(
-        "--sensor-width", type=POSITIVE, help="The sensor's width, if the file does not give it."
+        "--sensor-width",
+        type=POSITIVE,
+        metavar="PX",
+        help="The sensor's width, if the file does not give it.",
     ),
     cloup.option(
         "--time-unit",
         metavar="UNIT",
         help="The unit of times in a text or array file that names none: s, ms, 100us, us or ns.",
     ),
-)
-time_unit = _SIZE_AND_UNIT[2]
-recording = cloup.option_group("Reading the recording", *_SIZE_AND_UNIT)
-
-reading = cloup.option_group(
-    "Reading event files",
-    *_SIZE_AND_UNIT,
     cloup.option(
         "--stream", metavar="NAME", help="The camera to read, if the file holds more than one."
     ),
@@ -34,10 +34,6 @@ reading = cloup.option_group(
         help="What the columns of a text or array file hold.  [default: as the file names them]",
     ),
 )
-
-
-def take_recording(values: Values) -> Values:
-    return take(values, "sensor_height", "sensor_width", "time_unit")
 
 
 def take_reading(values: Values) -> ReadOptions:

@@ -11,27 +11,17 @@ from . import _frame_options as frame_options
 from . import _options as options
 from . import _recording_options as recording_options
 from . import _store_options as store_options
+from ._choices import RegistryChoice
 from ._summary import build_and_report
 
 _COLOURS = ("on_colour", "off_colour", "background_colour")
-
-
-class _SourceName(click.Choice[str]):
-    """Asks the registry each time, so that it sees what a user's own script has registered."""
-
-    def __init__(self) -> None:
-        self.case_sensitive = True
-
-    @property
-    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
-        return source_names()
 
 
 def _colour(ctx: click.Context, param: click.Parameter, text: str) -> tuple[int, ...]:
     values = options.comma_list(ctx, param, text)
     if len(values) != 3:
         raise click.BadParameter("give red, green and blue, as in 220,30,30")
-    return tuple(click.IntRange(0, 255).convert(value, param, ctx) for value in values)
+    return tuple(click.IntRange(0, 255)(value, param, ctx) for value in values)
 
 
 def _colour_option(flag: str, default: str, meaning: str) -> Any:
@@ -47,7 +37,7 @@ Run the same command again to resume it, or to mend a damaged store. SOURCE is o
 
 
 @cloup.command(help=_HELP)
-@click.argument("source", metavar="SOURCE", type=_SourceName())
+@click.argument("source", metavar="SOURCE", type=RegistryChoice(source_names))
 @frame_options.conversion
 @cloup.option("--keep-rgb", is_flag=True, help="Store the colour pictures too.")
 @recording_options.reading

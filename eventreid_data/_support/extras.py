@@ -7,6 +7,7 @@ from ..errors import InputError
 
 
 def import_extra(module: str, extra: str) -> Any:
+    """Import `module`, or say that the extra named `extra` installs it."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:

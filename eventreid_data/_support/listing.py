@@ -9,6 +9,7 @@ from ..errors import InputError
 
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 
 
 def list_folder(folder: Path) -> tuple[list[str], list[str]]:
@@ -26,6 +27,7 @@ def list_folder(folder: Path) -> tuple[list[str], list[str]]:
 
 
 def in_numeric_order(names: list[str]) -> list[str]:
+    """Sorted so that `9.png` comes before `10.png`."""
     names = sorted(names)
     # Zero-padded names are already in order, and natural keys cost more than decoding the images.
     if len({name.translate(_DIGITS_ALIKE) for name in names}) > 1:
@@ -33,10 +35,8 @@ def in_numeric_order(names: list[str]) -> list[str]:
     return names
 
 
-_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
-
-
 def with_suffix(names: list[str], suffixes: tuple[str, ...]) -> list[str]:
+    """The names that end in one of these lower-case suffixes, in any letter case."""
     return [name for name in names if name.lower().endswith(suffixes)]
 
 

@@ -6,6 +6,7 @@ from ..errors import InputError
 
 
 def read_text(path: Path) -> str:
+    """A UTF-8 file's text, with any kind of line end as "\\n"."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -18,4 +19,5 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[str]:
+    """A UTF-8 file's lines, without their ends."""
     return read_text(path).split("\n")

@@ -25,6 +25,7 @@ from .options import ReadOptions
 from .table import Columns, EventTable, Table
 
 _PROPHESEE_EVENTS, _PROPHESEE_TRIGGERS = "CD/events", "EXT_TRIGGER/events"
+_PLACE_IN_LAYOUT = {"DSEC": "events", "v2e": "events", "Prophesee": _PROPHESEE_EVENTS}
 _MAX_SILENCE_S = 3600  # the index has an entry for every millisecond, with events or without
 
 
@@ -44,11 +45,11 @@ def read(path: Path, options: ReadOptions) -> Contents:
                 "Prophesee HDF5", size, lambda: _ecf_parts(path), lambda: _triggers(path)
             )
         if isinstance(node, h5py.Group):
-            names, layout = event_columns(_lengths(node), path), "DSEC " * (place == "events")
+            names, layout = event_columns(_lengths(node), path), "DSEC"
         elif node.dtype.names:
-            names, layout = list(node.dtype.names), "Prophesee " * (place == _PROPHESEE_EVENTS)
+            names, layout = list(node.dtype.names), "Prophesee"
         else:
-            names, layout = [""] * node.shape[1], "v2e " * (place == "events")
+            names, layout = [""] * node.shape[1], "v2e"
         table = Table(
             names,
             lambda: _blocks(path, place, names),
@@ -57,7 +58,8 @@ def read(path: Path, options: ReadOptions) -> Contents:
             facts.stated_offset_us(stated),
             whole_means_us=True,
         )
-    contents = EventTable(path, table, options).contents(f"{layout}HDF5")
+    format = f"{layout} HDF5" if place == _PLACE_IN_LAYOUT[layout] else "HDF5"
+    contents = EventTable(path, table, options).contents(format)
     return replace(contents, triggers=lambda: _triggers(path))
 
 
@@ -82,7 +84,8 @@ def _places_of_events(file: h5py.File) -> dict[str, Any]:
     """The groups and arrays that hold events, by their place in the file."""
     nodes: dict[str, Any] = {"/": file}
     file.visititems(lambda place, node: nodes.update({place: node}))
-    named, unnamed = {}, {}
+    named: dict[str, Any] = {}
+    unnamed: dict[str, Any] = {}
     for place, node in nodes.items():
         if isinstance(node, h5py.Group):
             if names_events([*_lengths(node)]):
@@ -102,7 +105,7 @@ def _facts(node: Any) -> dict[str, Any]:
         holders.insert(0, holders[0].parent)
     if isinstance(node, h5py.Group):
         holders += [node[name] for name in node if read_name(name).role == "t"]
-    found = {}
+    found: dict[str, Any] = {}
     for holder in holders:
         found |= {
             key.lower(): holder.attrs[key] for key in holder.attrs if key.lower() in facts.KEYS

@@ -94,7 +94,7 @@ def _named_faults(path: Path) -> Iterator[None]:
 
 
 def read(path: Path, options: ReadOptions) -> Contents:
-    array = _StoredArray(path, partial(path.open, "rb"))
+    array = _StoredArray(path, lambda: path.open("rb"))
     if {"w", "h"} <= set(array.dtype.names or ()):
         raise InputError(f"{path}: holds boxes, not events")
     if not (table := array.table()):
@@ -118,7 +118,7 @@ def read_archive(path: Path, options: ReadOptions) -> Contents:
     if columns := event_columns(lengths, path):
         table, used = _table_of_columns({name: arrays[name] for name in columns}), {*columns}
     else:
-        tables = {name: table for name, array in arrays.items() if (table := array.table())}
+        tables = {name: each for name, array in arrays.items() if (each := array.table())}
         if not tables:
             raise InputError(
                 f"{path}: holds {listed(arrays) or 'nothing'}; events are four arrays named t, x, "

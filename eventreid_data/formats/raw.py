@@ -76,7 +76,7 @@ def _word_order(header: Header) -> str:
 
     def time_words(order: str) -> int:
         words = _first_words(header, _EVT21_WORDS[order])
-        return np.count_nonzero(_is_time_high(words) & (words["mask"] == 0))
+        return int(np.sum(_is_time_high(words) & (words["mask"] == 0)))
 
     return max([header.usual_word_order, *_EVT21_WORDS], key=time_words)
 

@@ -21,10 +21,9 @@ from ..events.array import (
 )
 from .contents import PART_EVENTS, TRIGGER, Contents
 from .options import ReadOptions
-from .registry import readable_endings, reader_of
+from .registry import reader_of
 
 MAX_BACKWARDS_US = 1_000_000
-RECORDING_SUFFIXES = readable_endings()
 
 
 @dataclass(frozen=True)
@@ -142,7 +141,7 @@ def stream_events(
         on_events = sum(part["p"].sum() for part in stream_events("hall.raw"))
         ```
     """
-    given = {"sensor_height": height, "sensor_width": width, "time_unit": time_unit}
+    given: dict[str, Any] = {"sensor_height": height, "sensor_width": width, "time_unit": time_unit}
     return open_recording(path, ReadOptions(**given | options))
 
 

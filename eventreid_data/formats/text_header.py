@@ -25,12 +25,11 @@ _V2E_HEADER = "format is time (float s)"
 _CELLS = r'(?:[ \t,;"]+[-+]?[\d.]+){3,}[ \t,;"]*'
 SPREADSHEET_ERROR = rf'#(?:N/A\b|[A-Z/0]+[!?]|[^\s\d,;"]+{_CELLS}(?=[\r\n]|\Z))'
 """A row that looks like a comment, since a cell such as #N/A has taken its first number's place."""
-# A damaged first cell must not make a row pass for a title.
-_EVENT_ROW = re.compile(
-    rf'["\s]*(?:[-+.]?\d[^a-df-zA-DF-Z]|{SPREADSHEET_ERROR})'
-    r'|(?![#%]).*(?:[\s,;"]+\d+){2}[\s,;"]+-?[01][\s,;"]*\Z'
+_BEGINS_AS_EVENT = re.compile(rf'["\s]*(?:[-+.]?\d[^a-df-zA-DF-Z]|{SPREADSHEET_ERROR})')
+_ENDS_AS_EVENT = re.compile(
+    r'(?i)(?![#%]).*(?:[\s,;"]+\d+){2}[\s,;"]+(-?[01]|true|false)[\s,;"]*\Z'
 )
-_DATE_OR_PROSE = re.compile(r"\d[-/.]\d+[-/.]\d|\A\d+\.? +[A-Za-z]{2,}(?!.*\d$)")
+_DATE_OR_PROSE = re.compile(r"\A\W*\d{1,4}[-/.]\d\d?[-/.]\d|\A\d+\.? +[A-Za-z]{2,}(?!.*\d$)")
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,11 @@ def read_header(path: Path) -> TextHeader:
 
 
 def _is_event(line: str) -> bool:
-    return bool(_EVENT_ROW.match(line) and not _size([line]) and not _DATE_OR_PROSE.search(line))
+    """A damaged first cell must not make a row pass for a title."""
+    if _ENDS_AS_EVENT.match(line):
+        return True
+    is_title = _DATE_OR_PROSE.match(line) and len(re.split(r"[,;\t]+", line.strip(",;\t"))) < 4
+    return bool(_BEGINS_AS_EVENT.match(line) and not is_title and not _size([line]))
 
 
 def _size(lines: list[str]) -> tuple[int, int] | None:

@@ -8,7 +8,8 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -28,7 +29,7 @@ from .settings import StoreSettings
 Colour = tuple[int, int, int]
 
 _FAR = 100  # a distance between colours, well beyond what JPEG or resizing does to most pixels
-_SAMPLE_STEP = 8
+_PIXELS_TO_SAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,18 @@ class Palette:
         for name, colour in vars(self).items():
             if len(colour) != 3 or not all(value in range(256) for value in colour):
                 raise InputError(f"`{name}` must be three whole numbers from 0 to 255")
-        if len({tuple(colour) for colour in astuple(self)}) < 3:
+        if len(np.unique(self.colours, axis=0)) < 3:
             raise InputError("`on_colour`, `off_colour` and `background_colour` must all differ")
+
+    @cached_property
+    def colours(self) -> Array:
+        """A row each for the background, OFF and ON."""
+        return np.array([self.background_colour, self.off_colour, self.on_colour], np.float32)
 
     def require_fit(self, rgb: Image, owner: object) -> None:
         """Refuse a photograph, or a picture of events in other colours."""
-        pixels = rgb[::_SAMPLE_STEP, ::_SAMPLE_STEP].reshape(-1, 1, 3)
-        distances = np.linalg.norm(pixels - np.array(astuple(self)), axis=2).min(axis=1)
+        pixels = rgb.reshape(-1, 1, 3)[:: rgb[..., 0].size // _PIXELS_TO_SAMPLE | 1]
+        distances = np.linalg.norm(pixels - self.colours, axis=2).min(axis=1)
         if np.mean(distances > _FAR) > 0.5:
             commonest = ",".join(str(int(value)) for value in np.median(pixels, axis=0)[0])
             raise InputError(
@@ -84,7 +90,7 @@ class PicturesTask:
         return {self.tracklet.key: digest.hexdigest()}
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
-        size, colours = self.settings.size, np.array(astuple(self.palette), np.float32)
+        size, colours = self.settings.size, self.palette.colours
         writer, digest, marked = shard.begin(self.tracklet, 0), hashlib.sha256(), 0
         for number, image in enumerate(self._images()):
             digest.update(_checksums(image.data))

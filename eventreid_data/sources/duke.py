@@ -7,7 +7,7 @@ from .._support.listing import list_folder
 from ..errors import InputError
 from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet, parse_id
-from .layout import locate, report_counts, require
+from .layout import locate, report_counts, report_left_out, require
 from .source import Source
 
 _FPS = 60
@@ -26,8 +26,12 @@ def read(root: Path) -> Source:
 
 def _read_part(folder: Path, part: str) -> dict[Tracklet, Footage]:
     footage: dict[Tracklet, Footage] = {}
-    for person in list_folder(folder)[0]:
-        for name in list_folder(folder / person)[0]:
+    people, files = list_folder(folder)
+    strays = [folder / name for name in files]
+    for person in people:
+        tracklets, files = list_folder(folder / person)
+        strays += [folder / person / name for name in files]
+        for name in tracklets:
             images = ImageFiles.in_folder(folder / person / name)
             matches = [match for each in images.names if (match := _NAME.fullmatch(each))]
             if not matches or len(matches) < len(images.names):
@@ -41,4 +45,5 @@ def _read_part(folder: Path, part: str) -> dict[Tracklet, Footage]:
             tracklet = Tracklet(f"{part}/{person}/{name}", parse_id(person), camera)
             names = tuple(match.string for match in matches)
             footage[tracklet] = ImageFiles(images.path, names, ticks)
+    report_left_out(folder, strays, "as they are in no tracklet's folder")
     return footage

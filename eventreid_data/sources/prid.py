@@ -38,7 +38,8 @@ def read(root: Path) -> Source:
 
 def tracklet_folders(cameras: Path) -> dict[Tracklet, Path]:
     """From the folder that holds `cam_a` and `cam_b`. A missing one is reported in its turn."""
-    places, others = {}, 0
+    places: dict[Tracklet, Path] = {}
+    others = 0
     for camera in ("cam_a", "cam_b"):
         people = require(cameras, camera)
         names = {f"person_{person:04d}": person for person in PEOPLE}

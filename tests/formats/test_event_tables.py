@@ -55,8 +55,10 @@ def test_what_a_text_header_says_is_honoured(tmp_path, text):
         ("t,x,y,p\n" + "0.0,2,3,1\n" * 5000 + "0.5,2,3,1\n", {}, "`time_unit`"),
         ("t,x,y,p\n1700000000000000000,2,3,1\n", {}, "`time_unit`"),
         ("t,x,y,p,camera\n1,2,3,1,0\n2,2,3,1,1\n", {}, "`stream` 0 or 1"),
+        ("t;x;y;p\n1.000.000;2;3;1\n", {}, "line 2"),
+        ("time,p,x,y\n2024-05-01 12:00:00,1,20,10\n", {}, "line 2"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_text_that_is_in_doubt_is_refused(tmp_path, text, options, cause):
     with pytest.raises(InputError, match=cause):

@@ -15,6 +15,9 @@ SAMPLES = {
     "events.txt": b"# width 8 height 8\n# t_s x y p\n0.000001 1 2 1\n1.5e-2 7 7 0\r\n0.02 0 0 -1\n",
     "events.csv": b"t;x@8;y@8;on\n10;1;2;1\n20000;7;7;0\n",
     "events.raw": b"% evt 3.0\n% geometry 8x8\n" + bytes.fromhex("0080056001000228ff8f00800320"),
+    "events.dat": b"% Width 8\n% Height 8\n\x0c\x08" + bytes.fromhex("0500000001400010") * 2,
+    "events.evt21.raw": b"% evt 2.1\n% geometry 8x8\n"
+    + bytes.fromhex("01000080000000000100001003000000"),
     "mot.txt": b"frame,id,left,top,width,height\n1,1,1,1,4,6\n3,1,2.5,-2,4,6\n1,2,5,5,9,9\n",
     "boxes.json": b"[[[0, 0, 4, 6], 0], [[1, 1, 9, 9], 2]]",
     "yolo/1.txt": b"0 0.5 0.5 0.4 0.6 0.9 1\n0 0.1 0.9 0.3 0.3 0.8 2\n",
@@ -42,7 +45,7 @@ def use(path):
     from eventreid_data.boxes.tracks import Clock, make_tracks
     from eventreid_data.training.settings import read_settings
 
-    if path.stem == "events":
+    if path.name.startswith("events"):
         events = read_events(path).events
         accumulate(events, 8, 8, bins=3)
         accumulate(events, 8, 8, count=2, voxel_bins=3)
@@ -77,7 +80,7 @@ def test_mutated_files_read_or_are_refused(tmp_path):
     command = [sys.executable, __file__, tmp_path, "500"]
     result = subprocess.run(command, env=checked, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
-    assert 200 < int(result.stdout) < 3000  # both outcomes are well tried
+    assert 200 < int(result.stdout) < 4000  # both outcomes are well tried
 
 
 if __name__ == "__main__":

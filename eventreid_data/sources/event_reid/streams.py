@@ -24,7 +24,8 @@ class _Labels:
     """The boxes of one person, by frame. Frames count from 0."""
 
     def __init__(self, folder: Path):
-        self.folder, by_frame = folder, {}
+        self.folder = folder
+        by_frame: dict[int, tuple[float, ...]] = {}
         for box in read_boxes(folder, *SENSOR).boxes:
             corners = (box.left, box.top, box.right, box.bottom)
             if by_frame.setdefault(box.frame, corners) != corners:
@@ -92,7 +93,7 @@ class LabelledStream(TextPassage):
         self, events: Events, origin_us: int, first: int, last: int
     ) -> list[tuple[Events, tuple[int, int]]]:
         """The events of frames `first` to `last`, each with its start and its end."""
-        require_few_frames(last - first, *events["t"][[0, -1]].tolist(), self.files[0])
+        require_few_frames(last - first, events[0]["t"], events[-1]["t"], self.files[0])
         edges_us = origin_us + FRAME_US * np.arange(first, last + 2)
         parts = [events[start:end] for start, end in pairwise(events["t"].searchsorted(edges_us))]
         return list(zip(parts, pairwise(edges_us.tolist()), strict=True))
