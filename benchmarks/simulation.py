@@ -139,13 +139,10 @@ def accumulation(count, height, width, window_us=40_000):
 
         to_frame = ToFrame((width, height, 2), window_us, include_incomplete=True)
         peers["tonic"] = lambda: to_frame(events)
-    ours, *theirs = race(
-        partial(accumulate, events, height, width, window_us=window_us),
-        *peers.values(),
-        rounds=4 if count > 10**6 else 20,
-    )
-    for peer, seconds in zip(peers, theirs, strict=True):
-        compare(f"`accumulate`, {count:,} events", ours, peer, seconds)
+    ours = partial(accumulate, events, height, width, window_us=window_us)
+    for name, peer in peers.items():
+        our_s, their_s = race(ours, peer, rounds=3 if count > 10**6 else 20)
+        compare(f"`accumulate`, {count:,} events", our_s, name, their_s)
 
 
 def run(work):

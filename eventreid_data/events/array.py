@@ -26,6 +26,7 @@ def make_events(x: Array, y: Array, t_us: Array, p: Array, owner: object = "the 
 
 @kernel
 def _pack(x: Array, y: Array, t_us: Array, p: Array, events: Events) -> int:
+    """Returns the index of the first event that no sensor could hold, or -1."""
     for index, event in enumerate(events):
         if not (-MAX_SIDE <= x[index] <= MAX_SIDE and -MAX_SIDE <= y[index] <= MAX_SIDE):
             return index
@@ -36,9 +37,8 @@ def _pack(x: Array, y: Array, t_us: Array, p: Array, events: Events) -> int:
 
 def as_events(events: Array) -> Events:
     """Any structured array with fields `x`, `y`, `t` and `p`, in our layout."""
-    if not {"x", "y", "t", "p"} <= set(
-        getattr(getattr(events, "dtype", None), "names", None) or ()
-    ):
+    names = events.dtype.names if isinstance(events, np.ndarray) else None
+    if not {"x", "y", "t", "p"} <= set(names or ()):
         raise InputError("events must be a structured array with fields x, y, t and p")
     if events.dtype == EVENT:
         return np.ascontiguousarray(events)
@@ -59,6 +59,7 @@ def join_events(parts: list[Events]) -> Events:
 
 @kernel
 def is_sorted(events: Events) -> bool:
+    """Whether time never runs backwards."""
     rising = True
     for index in range(1, len(events)):
         rising &= events[index]["t"] >= events[index - 1]["t"]
@@ -82,6 +83,7 @@ def _first_outside(events: Events, height: int, width: int) -> int:
 
 
 def require_inside(events: Events, height: int, width: int, owner: object = "the stream") -> None:
+    """Refuse events outside a sensor of this size. The message begins with `owner`."""
     if (index := _first_outside(events, height, width)) >= 0:
         stray = events[index]
         raise InputError(

@@ -11,6 +11,7 @@ _LIGHT_LEFT = np.rint(255 * 0.55 ** np.arange(16)).astype(np.uint8)
 def render(frame: Array) -> Image:
     """`(2, H, W)` counts, or a signed voxel grid, as `(H, W, 3)` RGB."""
     if frame.dtype.kind == "f":
-        frame = np.rint([-frame.clip(max=0).sum(0), frame.clip(min=0).sum(0)])
+        falls, rises = -frame.clip(max=0).sum(0), frame.clip(min=0).sum(0)
+        frame = np.rint([falls, rises])
     off, on = _LIGHT_LEFT.take(frame.clip(max=15).astype(np.uint8))
     return np.stack([off, np.minimum(off, on), on], axis=-1)

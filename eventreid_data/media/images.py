@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -70,7 +72,8 @@ class EncodedImage(Picture):
             return plain
         if self._rgb is None:
             try:
-                self._rgb = self._decode_any(self._open())
+                with opencv_memory_errors():
+                    self._rgb = self._decode_any(self._open())
             except InputError:
                 raise
             except (*_FAULTS, cv2.error) as error:
@@ -166,3 +169,14 @@ def resize(image: AnyPixels, height: int, width: int) -> AnyPixels:
     shrinking = height <= image.shape[0] and width <= image.shape[1]
     method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
     return cast(AnyPixels, cv2.resize(image, (width, height), interpolation=method))
+
+
+@contextmanager
+def opencv_memory_errors() -> Iterator[None]:
+    """Turn OpenCV's own kind of error for a lack of memory into Python's."""
+    try:
+        yield
+    except cv2.error as error:
+        if "Insufficient memory" in str(error) or "bad_alloc" in str(error):
+            raise MemoryError("OpenCV could not allocate an image") from error
+        raise

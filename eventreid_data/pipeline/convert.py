@@ -18,6 +18,7 @@ from ..events.windows import require_few_frames
 from ..formats.options import ReadOptions
 from ..media.depth import to_eight_bits
 from ..media.footage import Footage, Still, VideoFile
+from ..media.images import opencv_memory_errors
 from ..media.reading import FILES_AHEAD, FileReader
 from ..simulation.camera import Camera
 from ..simulation.upstream import emulator_class
@@ -134,6 +135,7 @@ class _FootageTask:
     def fingerprints(self) -> dict[str, str]:
         return {self.tracklet.key: self.footage.fingerprint()}
 
+    @opencv_memory_errors()
     def write(self, shard: ShardWriter, advance: Advance) -> None:
         settings, digest, fps = self.settings, hashlib.sha256(), self.settings.fps or 1
         gap_us = self.footage.gap_us(fps)

@@ -21,6 +21,7 @@ from ..media.footage import (
     footage_at,
     note_gaps,
 )
+from ..media.images import opencv_memory_errors
 from ..media.pictures import Cropped
 from ..media.times import read_times_us
 from ..simulation.camera import Camera
@@ -33,6 +34,7 @@ from .settings import ConvertSettings
 _STILL_FPS = 25
 
 
+@opencv_memory_errors()
 def simulate_file(
     source: str | Path,
     output: str | Path,

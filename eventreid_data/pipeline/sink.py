@@ -8,6 +8,15 @@ from .settings import StoreSettings
 
 
 class EventSink:
+    """Cuts a tracklet's events into frames, and writes both as the settings ask.
+
+    Args:
+        shard: Where the tracklet goes.
+        tracklet: Whose events these are.
+        settings: The size, the windows, and whether the events are kept.
+        start_us: When its first frame begins.
+    """
+
     def __init__(
         self, shard: ShardWriter, tracklet: Tracklet, settings: StoreSettings, start_us: int
     ):
@@ -22,6 +31,7 @@ class EventSink:
         self.writer.add_frames(self._framer.push(events, until_us))
 
     def hold(self, events: Events) -> None:
+        """Take sorted events, and leave the cutting to a later `push`."""
         self.keep(events)
         self._framer.hold(events)
 
@@ -32,5 +42,6 @@ class EventSink:
             self.writer.add_events(events)
 
     def close(self, fingerprint: str, event_count: int | None = None) -> None:
+        """End the tracklet. `event_count` is for a caller that never listed its events."""
         self.writer.add_frames(self._framer.finish())
         self._shard.end(self._tracklet, event_count or self._count, fingerprint)

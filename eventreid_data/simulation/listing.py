@@ -12,6 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from .._support.arrays import Array, Events, Pixels
 from .._support.compiled import kernel
 from ..events.array import EVENT
+from ..events.prefetch import EVENTS_AHEAD, prefetch
 from .chance import random_bits
 from .pixels import COUNT, FIRST_SLOT, OFF_SHOT, PixelArray, advance, lin_log_table
 
@@ -109,6 +110,7 @@ def _fire(queue: Array, fired_before: int, t_us: int, events: Array) -> int:
     """Write an event for each pixel of the queue, keep those that have more, and count them."""
     kept = np.uint64(0)
     for place in range(queue.size):
+        prefetch(events, place + EVENTS_AHEAD)
         pixel, event = queue[place], events[place]
         event["xy"], event["t"], event["p"] = np.uint32(pixel), t_us, pixel > 0
         queue[kept] = pixel  # always writing, and only counting on a hit, avoids a branch

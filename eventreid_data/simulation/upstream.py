@@ -20,6 +20,7 @@ _HOW_TO_INSTALL = (
 
 
 def emulator_class() -> Any:
+    """v2e's `EventEmulator`, or an error that says how to install it."""
     logging.getLogger("v2ecore").setLevel(logging.ERROR)  # it looks for a screen at every start
     try:
         from v2ecore.emulator import EventEmulator
@@ -46,9 +47,10 @@ class UpstreamSimulator:
             levels = image.astype(np.float32) / (np.iinfo(image.dtype).max // 255)
             rows = self._emulator.generate_events(levels, t_us / 1e6)
             if rows is not None and len(rows):
-                stamps = np.rint(rows[:, 0].astype(np.float64) * 1e6) - 1
+                times_s, x, y, polarity = rows.T
+                stamps = np.rint(times_s.astype(np.float64) * 1e6) - 1
                 times = stamps.clip(self._now_us, t_us - 1)
-                parts.append(sort_events(make_events(rows[:, 1], rows[:, 2], times, rows[:, 3])))
+                parts.append(sort_events(make_events(x, y, times, polarity)))
                 self.event_count += len(rows)
             self._now_us = t_us
         return join_events(parts)

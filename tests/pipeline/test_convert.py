@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import PIL.Image
 import pytest
-from helpers import IDEAL, contents, noise, save_images, save_people
+from helpers import EVENTREID, IDEAL, contents, noise, save_images, save_people
 
 from eventreid_data import InputError, Sensor, accumulate, open_store, simulate
 from eventreid_data.events.windows import Windows
@@ -220,3 +220,14 @@ def test_keywords_do_what_settings_do(tmp_path):
 
 def test_kept_grey_is_what_the_sensor_saw(converted):
     assert np.array_equal(converted(noise(3), "--keep-grey").grey("1/cam1", range(3)), noise(3))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on memory")
+def test_the_largest_pictures_under_a_memory_cap_give_one_line(tmp_path):
+    images = [np.full((8192, 8192), level, np.uint8) for level in (50, 150)]
+    folder = save_images(tmp_path / "root/1/c1", images, "{}.jpg")
+    command = [*EVENTREID, "simulate", folder, "--fps", "25", "-o", tmp_path / "e.h5"]
+    capped = ["sh", "-c", 'ulimit -v 3000000; exec "$@"', "sh", *command]
+    result = subprocess.run(capped, capture_output=True, text=True)
+    assert result.stderr.startswith("Error: out of memory")
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
