@@ -69,6 +69,7 @@ def crop(recording: Path, output: Path, detect: str | None, **values: Any) -> No
     Give a recording with --boxes or --detect, or a CSV manifest of many recordings. The boxes are
     checked against the events, which also settle their rate and offset if you give none.
     """
+    from eventreid_data.boxes.manifest import is_manifest
     from eventreid_data.pipeline.crop import crop, share_in_boxes
     from eventreid_data.tracklets import parse_id
 
@@ -78,6 +79,8 @@ def crop(recording: Path, output: Path, detect: str | None, **values: Any) -> No
     else:
         options.refuse_given(_ONLY_WITH_DETECT, "needs --detect")
         options.take(values, *_ONLY_WITH_DETECT)
+    if is_manifest(recording):
+        options.refuse_given(["camera"], "applies to one recording; a manifest has a column for it")
     values["camera"] = parse_id(values["camera"])
     values["windows"] = frame_options.take_windows(values)
     build_and_report(
@@ -93,7 +96,7 @@ def _looks(run: Path | None, model: str | None, device: str) -> options.Values:
         return {}
     from eventreid_data._support.files import checksum
     from eventreid_data.evaluation.embeddings import Embedder
-    from eventreid_data.training.runs import CHECKPOINT
+    from eventreid_data.training.folders import CHECKPOINT
 
     embedder = Embedder(run, device, module=model)
     checkpoint = run / CHECKPOINT if run.is_dir() else run

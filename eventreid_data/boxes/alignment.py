@@ -79,13 +79,16 @@ class Judge:
             one_origin = statement.offset or len(statement.origins_us(self.survey)) == 1
             boxes_seen = self.evidence.span_us(reading)[0] < self.survey.last_us
             return statement.rate and one_origin and boxes_seen and not statement.any_offset
-        # Rates such as 30 and 29.97 part only after a minute or two.
-        periods_us = [] if statement.rate else statement.periods_us()
-        rivals = [reading._replace(period_us=period_us) for period_us in periods_us]
+        if statement.rate:
+            return True
+        # Every other rate must be ruled out, and 30 parts from 29.97 only after a minute or so.
+        rates = (reading._replace(period_us=period_us) for period_us in statement.periods_us())
+        rivals = [rival for rival in rates if self.differ(rival, reading)]
+        own, *others = self.evidence.fits(self.survey, [reading, *rivals], LOOK)
         return all(
-            self.evidence.lead(self.survey, reading, rival) > _ERRORS_IF_LIKELY
-            for rival in rivals
-            if abs(rival.period_us / reading.period_us - 1) < 0.1 and self.differ(rival, reading)
+            self.evidence.lead(self.survey, reading, other.reading) > _ERRORS_IF_LIKELY
+            for other in others
+            if other.agreement >= _CLEARLY_WORSE * own.agreement
         )
 
     def differ(self, one: Reading, other: Reading) -> bool:

@@ -119,7 +119,7 @@ class Looks:
         if min(len(same), len(different)) >= _FEWEST_PAIRS:
             # Medians, since the pieces whose person changes are among the pairs.
             high, low = np.median(same), np.median(different)
-            deviations = np.abs([*(same - high), *(different - low)])
+            deviations = np.abs([*np.subtract(same, high), *np.subtract(different, low)])
             spread = max(1.48 * np.median(deviations), _LEAST_SPREAD)
             self._slope, self._undecided = max(0, high - low) / spread**2, (high + low) / 2
 

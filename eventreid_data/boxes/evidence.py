@@ -218,14 +218,18 @@ def _contrasts(
                 contrasts[row, column] = contrasts[row, column - 1]
                 continue
             previous, now_us = index, offset_us + moments[index] * period_us
-            first = np.searchsorted(t_us, np.int64(min(max(now_us - half_us, -9e18), 9e18)))
-            last = np.searchsorted(t_us, np.int64(min(max(now_us + half_us, -9e18), 9e18)))
+            first, last = _index_at(t_us, now_us - half_us), _index_at(t_us, now_us + half_us)
             stride = (last - first) // event_count + 1
             left, top, right, bottom = corners[index]
             box = (left * across, top * down, right * across, bottom * down)
             contrasts[row, column], nearby = _contrast(x, y, first, last, stride, box, sensor)
             event_counts[row] += nearby * min(1, period_us / (2 * half_us))  # short frames share
     return contrasts, event_counts
+
+
+@kernel
+def _index_at(t_us: Array, now_us: float) -> int:
+    return int(np.searchsorted(t_us, np.int64(min(max(now_us, -9e18), 9e18))))
 
 
 @kernel

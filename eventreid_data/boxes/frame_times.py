@@ -49,7 +49,8 @@ def _read_times_us(path: Path) -> Array:
     Beside the times there may be frame numbers, which must count up by one, and file names.
     """
     header: list[str] = []
-    lines, rows = [], []
+    lines: list[int] = []
+    rows: list[list[str]] = []
     for line, cells in read_rows(path, comments=False):
         if not is_comment(cells[0]) and (rows or _is_data(cells, header)):
             lines.append(line)

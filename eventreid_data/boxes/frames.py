@@ -42,7 +42,8 @@ def frame_events(
         The number and the events of each frame, from that of the first event, or frame 0 if that
         is later, to that of the last event.
     """
-    frames, held = None, []
+    frames = None
+    held: list[Events] = []
     for events in parts:
         if not len(events):
             continue

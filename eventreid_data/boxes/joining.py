@@ -13,7 +13,7 @@ import numpy as np
 
 from .._support.arrays import Array
 from .appearance import Looks, Piece
-from .box import Box, Size, by_track
+from .box import Box, Corners, Size, by_track
 
 _NO_JOIN = 1e6
 _SCRAP_S = 0.5  # a piece that is shorter
@@ -185,6 +185,6 @@ def _steadied(track: Piece, fps: float) -> Piece:
         counts[unbroken + distance] += 2
     means = (sums / counts[:, None]).tolist()
     return [
-        Box(box.frame, box.track, *mean, box.confidence)
+        Box(box.frame, box.track, *Corners(*mean), box.confidence)
         for box, mean in zip(track, means, strict=True)
     ]

@@ -34,7 +34,7 @@ class LabelledRecording:
             as stated: one frame per 33.3 ms from the clock's zero, unless something else is given.
         video: A synchronised video to detect people in, in place of the event frames.
         homography: A file of nine numbers that maps the video's pixels to the sensor's.
-        reading: How to read the event file, where it does not say.
+        read_options: How to read the event file, where it does not say.
         people: Each track's person, by track id. The key None stands for every other track.
     """
 
@@ -50,7 +50,7 @@ class LabelledRecording:
     check_boxes: bool = True
     video: str | Path | None = None
     homography: str | Path | None = None
-    reading: ReadOptions = field(default_factory=ReadOptions)
+    read_options: ReadOptions = field(default_factory=ReadOptions)
     people: dict[int | None, Id] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -80,4 +80,4 @@ class LabelledRecording:
 
     def open(self) -> EventStream:
         """The recording's events."""
-        return open_recording(self.recording, self.reading)
+        return open_recording(self.recording, self.read_options)

@@ -30,21 +30,21 @@ def given_recordings(source: Recordings, keywords: dict[str, Any]) -> dict[str, 
         keywords: Those that are fields of `LabelledRecording` or `ReadOptions` are taken out. They
             describe the recording, or fill a manifest's empty cells.
     """
-    reading = {name: keywords.pop(name) for name in READ_COLUMNS if name in keywords}
+    how_to_read = {name: keywords.pop(name) for name in READ_COLUMNS if name in keywords}
     names = [each.name for each in fields(LabelledRecording)]
     facts = {name: keywords.pop(name) for name in names if name in keywords}
 
     def described(labelled: LabelledRecording) -> LabelledRecording:
         labelled = replace(labelled, **facts)
-        return replace(labelled, reading=replace(labelled.reading, **reading))
+        return replace(labelled, read_options=replace(labelled.read_options, **how_to_read))
 
     if isinstance(source, Mapping):
         return {name: described(labelled) for name, labelled in source.items()}
     if isinstance(source, LabelledRecording):
         return {Path(source.recording).stem: described(source)}
     if is_manifest(source):
-        if facts.get("boxes"):
-            raise InputError(f"{source}: a manifest names its own box files; leave out `boxes`")
+        if own := [name for name in ("boxes", "people", "video") if facts.get(name)]:
+            raise InputError(f"{source}: a manifest gives these in its rows; leave out `{own[0]}`")
         return read_manifest(source, described(LabelledRecording(source)))
     return {Path(source).stem: described(LabelledRecording(source))}
 
@@ -109,13 +109,13 @@ def _recording(
     for column in facts.keys() & PATH_COLUMNS:
         if facts[column] != TRIGGERS:
             facts[column] = path.parent / facts[column].replace("\\", "/")
-    reading = {column: facts.pop(column) for column in facts.keys() & READ_COLUMNS}
+    how_to_read = {column: facts.pop(column) for column in facts.keys() & READ_COLUMNS}
     if "camera" not in facts:
         raise InputError(f"{path}: gives no camera for {name}")
     if facts.keys() & {"fps", "frame_times"}:
         facts = {"fps": None, "frame_times": None} | facts  # a row's timing replaces the default
     try:
-        facts["reading"] = replace(defaults.reading, **reading)
+        facts["read_options"] = replace(defaults.read_options, **how_to_read)
         return replace(defaults, recording=path.parent / name, **facts)
     except InputError as error:
         raise InputError(f"{path}, {name}: {str(error).replace('`', '')}") from error

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,7 +67,7 @@ class PlacedBoxes:
     def record(self) -> dict[str, Any]:
         """What a store notes of how the recording was read, and its boxes timed."""
         fps, offset_ms = round(1e6 / self.clock.period_us, 12), self.clock.offset_us / 1000
-        return self.labelled.reading.record() | {"fps": fps, "offset_ms": offset_ms}
+        return self.labelled.read_options.record() | {"fps": fps, "offset_ms": offset_ms}
 
 
 def place_boxes(
@@ -120,13 +119,12 @@ def _survey(judge: Judge, stream: EventStream, check: bool, whole: bool) -> Verd
     survey, stated = judge.survey, Verdict(judge.statement.reading, confirmed=False)
     next_look = _FIRST_LOOK_EVENTS
     try:
-        with closing(stream.in_time_order()) as parts:
-            for events in parts:
-                survey.add(events)
-                if not whole and survey.event_count >= next_look:
-                    next_look = 3 * survey.event_count
-                    if verdict := _early_verdict(judge) if check else stated:
-                        return verdict
+        for events in stream.in_time_order():
+            survey.add(events)
+            if not whole and survey.event_count >= next_look:
+                next_look = 3 * survey.event_count
+                if verdict := _early_verdict(judge) if check else stated:
+                    return verdict
     except InputError:
         if whole or not survey.event_count:
             raise

@@ -9,10 +9,14 @@ from .box import Size
 from .evidence import Evidence, Reading
 from .survey import Survey
 
-USUAL_RATES = (30, 25, 30_000 / 1001, 24, 24_000 / 1001, 20, 15, 12.5, 12, 10, 7.5, 6, 5, 2, 1)
-USUAL_RATES += (40, 48, 50, 60, 60_000 / 1001, 90, 100, 120, 200, 240)
-_USUAL_SIZES = ((240, 320), (260, 346), (360, 640), (480, 640), (576, 720), (576, 768), (540, 960))
-_USUAL_SIZES += ((720, 1280), (1080, 1440), (1080, 1920), (1440, 2560), (2160, 3840))
+_USUAL_RATES = (
+    *(30, 25, 24, 20, 15, 12.5, 12, 10, 7.5, 6, 5, 2, 1, 40, 48, 50, 60, 90, 100, 120, 200, 240),
+    *(30_000 / 1001, 24_000 / 1001, 60_000 / 1001),
+)
+_USUAL_SIZES = (
+    *((240, 320), (260, 346), (360, 640), (480, 640), (576, 720), (576, 768), (540, 960)),
+    *((720, 1280), (1080, 1440), (1080, 1920), (1440, 2560), (2160, 3840)),
+)
 _OVERHANG = 1.25  # a box may reach past the edge of its image
 
 
@@ -59,7 +63,7 @@ class Statement:
 
     def periods_us(self) -> list[float]:
         """The likely lengths of a frame, the stated one first."""
-        usual = [RECORDING_WINDOW_US, *(1e6 / rate for rate in USUAL_RATES)]
+        usual = [RECORDING_WINDOW_US, *(1e6 / rate for rate in _USUAL_RATES)]
         listed_times = self.first_time_us is not None
         return list(dict.fromkeys([self.reading.period_us, *([] if listed_times else usual)]))
 

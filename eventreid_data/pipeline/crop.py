@@ -2,8 +2,7 @@
 
 import logging
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from .._support.files import require_outside
 from .._support.words import counted, listed
 from ..boxes.labelled import LabelledRecording
 from ..boxes.manifest import Recordings, given_recordings, is_manifest
+from ..boxes.people import name_tracks
 from ..boxes.placement import PlacedBoxes, place_boxes
 from ..boxes.tracks import Track
 from ..errors import InputError
@@ -22,7 +22,6 @@ from ..events.windows import RECORDING_WINDOW_US
 from ..sources.splits import own_splits
 from ..store.reader import Store
 from ..store.schema import StorePlan
-from ..tracklets import JUNK, Id, Tracklet
 from .crop_task import RecordingTask
 from .keywords import with_keywords
 from .runner import build_store
@@ -68,50 +67,33 @@ def crop(
     """
     output = Path(output)
     alone = not (isinstance(recordings, Mapping) or is_manifest(recordings))
-    named = given_recordings(recordings, keywords)
+    given = given_recordings(recordings, keywords)
     detection = {name: keywords.pop(name) for name in _DETECTION_KEYWORDS if name in keywords}
     settings, options = with_keywords(settings or CropSettings(), options, keywords)
     if settings.windows.per_image:
         windows = replace(settings.windows, window_us=RECORDING_WINDOW_US)
         settings = replace(settings, windows=windows)
     if detect is not None:
-        named = _detected(named, alone, output, options, weights=detect, **detection)
-    elif unused := [*detection, *("video" for each in named.values() if each.video)]:
+        given = _detected(given, alone, output, options, weights=detect, **detection)
+    elif unused := [*detection, *("video" for each in given.values() if each.video)]:
         raise InputError(f"`{unused[0]}` needs `detect`")
 
     # A video may well run for longer than the recording.
     placed = {
-        name: place_boxes(each, settings.trim or bool(each.video)) for name, each in named.items()
+        name: place_boxes(each, settings.trim or bool(each.video)) for name, each in given.items()
     }
     tracks = {name: _tracks(name, each, settings) for name, each in placed.items()}
     if not any(tracks.values()):
         raise InputError(f"no track lasts {settings.min_ms:g} ms; lower `min_ms`")
     settings = _sized(settings, tracks, None if options.overwrite else output)
 
-    tasks, labelled, unlabelled = [], [], []
+    tasks = []
+    ids_are_people = alone and bool(settings.test_people)
     for name, each in placed.items():
         require_outside(output, each.file.path)
-        people = _people(each, ids_are_people=alone and bool(settings.test_people))
-        _require_one_place_each(each, tracks[name], people)
-        tracklets = list(_tracklets(name, each.labelled.camera, tracks[name], people, alone))
-        for tracklet, track in zip(tracklets, tracks[name], strict=True):
-            (labelled if track.id in people else unlabelled).append(tracklet)
-        if tracklets:
-            tasks.append(RecordingTask(name, tracklets, tracks[name], each, settings))
-
-    record = settings.record() | {"recordings": {name: placed[name].record() for name in placed}}
-    plan = StorePlan(
-        "recordings",
-        *settings.size,
-        settings.windows.channels,
-        record,
-        splits=own_splits(labelled, settings.test_people)
-        if labelled or settings.test_people
-        else [],
-        origin="real",
-        unlabelled=[tracklet.key for tracklet in unlabelled],
-    )
-    store = build_store(output, plan, tasks, options, grows=True)
+        if named := name_tracks(name, each, tracks[name], alone, ids_are_people):
+            tasks.append(RecordingTask(name, named, each, settings))
+    store = build_store(output, _plan(tasks, placed, settings), tasks, options, grows=True)
     if empty := [tracklet.key for tracklet in store.tracklets if not tracklet.event_count]:
         _log.warning(
             f"{counted(len(empty), 'tracklet')} of {len(store.tracklets):,} got no events: "
@@ -182,46 +164,22 @@ def _sized(
     return replace(settings, height=height, width=width)
 
 
-def _people(placed: PlacedBoxes, ids_are_people: bool) -> dict[int, Id]:
-    """The person of each track that has one."""
-    given, path = placed.labelled.people, placed.file.path
-    track_ids = {box.track or 0 for box in placed.file.boxes}
-    if unknown := given.keys() - {None, *track_ids, *placed.trimmed_tracks}:
-        raise InputError(f"{path}: has no track {min(map(str, unknown))}, which has a person")
-    people: dict[int, Id] = {}
-    for track in track_ids:
-        person = given.get(track, given.get(None, track if ids_are_people else None))
-        if person is not None:
-            people[track] = person
-    return people
-
-
-def _require_one_place_each(
-    placed: PlacedBoxes, tracks: list[Track], people: dict[int, Id]
-) -> None:
-    latest: dict[Id, Track] = {}
-    for track in sorted(tracks, key=lambda track: track.start_us):
-        person = people.get(track.id, JUNK)
-        if person != JUNK and person in latest and track.start_us < latest[person].end_us:
-            frame = placed.clock.frame_at(track.start_us) + placed.file.first_number
-            raise InputError(
-                f"{placed.labelled.recording}: tracks {latest[person].id} and {track.id} are both "
-                f"in frame {frame} of {placed.file.path}, so they cannot both be {person}; give "
-                "each track its own row and person"
-            )
-        latest[person] = track
-
-
-def _tracklets(
-    name: str, camera: Id, tracks: list[Track], people: dict[int, Id], alone: bool
-) -> Iterator[Tracklet]:
-    """An unknown person is named after the track, and among several recordings after that too."""
-    pieces: Counter[int] = Counter()
-    for track in tracks:
-        pieces[track.id] += 1
-        key = f"{name}/{track.id}" + (f"-{pieces[track.id]}" if pieces[track.id] > 1 else "")
-        stand_in = track.id if alone and not people else f"{name}#{track.id}"
-        yield Tracklet(key, people.get(track.id, stand_in), camera)
+def _plan(
+    tasks: list[RecordingTask], placed: dict[str, PlacedBoxes], settings: CropSettings
+) -> StorePlan:
+    every = [named for task in tasks for named in task.named_tracks]
+    labelled = [named.tracklet for named in every if named.is_labelled]
+    splits = own_splits(labelled, settings.test_people) if labelled or settings.test_people else []
+    record = settings.record() | {"recordings": {name: placed[name].record() for name in placed}}
+    return StorePlan(
+        "recordings",
+        *settings.size,
+        settings.windows.channels,
+        record,
+        splits=splits,
+        origin="real",
+        unlabelled=[named.tracklet.key for named in every if not named.is_labelled],
+    )
 
 
 def _some(names: list[str]) -> str:

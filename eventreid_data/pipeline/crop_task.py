@@ -10,8 +10,8 @@ import numpy as np
 from .._support.arrays import Events
 from .._support.files import checksum
 from ..boxes.cropping import Cropper
+from ..boxes.people import NamedTrack
 from ..boxes.placement import PlacedBoxes
-from ..boxes.tracks import Track
 from ..events.array import NO_EVENTS
 from ..formats.readers import EventStream
 from ..store.writer import ShardWriter
@@ -23,18 +23,22 @@ from .sink import EventSink
 
 @dataclass(frozen=True)
 class RecordingTask:
-    """Crops all the tracks of a recording in one pass. `tracklets` and `tracks` go in pairs."""
+    """Crops all the tracks of a recording in one pass."""
 
     name: str
-    tracklets: list[Tracklet]
-    tracks: list[Track]
+    named_tracks: list[NamedTrack]
     placed: PlacedBoxes
     settings: CropSettings
 
     @property
+    def tracklets(self) -> list[Tracklet]:
+        """What it writes."""
+        return [named.tracklet for named in self.named_tracks]
+
+    @property
     def work(self) -> int:
         """The number of boxes."""
-        return sum(len(track.boxes) for track in self.tracks)
+        return sum(len(named.track.boxes) for named in self.named_tracks)
 
     def fingerprints(self) -> dict[str, str]:
         """By tracklet key, a hash of the recording and of the track's boxes."""
@@ -43,12 +47,13 @@ class RecordingTask:
             tracklet.key: hashlib.sha256(
                 recording + track.edges_us.tobytes() + track.boxes.tobytes()
             ).hexdigest()
-            for tracklet, track in zip(self.tracklets, self.tracks, strict=True)
+            for track, tracklet, _ in self.named_tracks
         }
 
     def write(self, shard: ShardWriter, advance: Advance) -> None:
         """Write the tracklets, each as soon as its track ends, and note how many events fit."""
-        stream, tracks = self.placed.labelled.open(), self.tracks
+        stream, tracklets = self.placed.labelled.open(), self.tracklets
+        tracks = [named.track for named in self.named_tracks]
         cropper = Cropper(tracks, (stream.height, stream.width), self.settings.size)
         fingerprints = self.fingerprints()
         sinks: dict[int, EventSink] = {}
@@ -57,7 +62,7 @@ class RecordingTask:
         def sink(place: int) -> EventSink:
             if place not in sinks:
                 start_us = tracks[place].start_us
-                sinks[place] = EventSink(shard, self.tracklets[place], self.settings, start_us)
+                sinks[place] = EventSink(shard, tracklets[place], self.settings, start_us)
                 sinks[place].writer.seen_in(self.name, tracks[place].end_us)
             return sinks[place]
 
@@ -65,7 +70,7 @@ class RecordingTask:
             while waiting and tracks[waiting[-1]].end_us <= t_us:
                 place = waiting.pop()
                 sink(place).push(NO_EVENTS, tracks[place].end_us)
-                sinks.pop(place).close(fingerprints[self.tracklets[place].key])
+                sinks.pop(place).close(fingerprints[tracklets[place].key])
                 advance(len(tracks[place].boxes))
 
         event_count = 0

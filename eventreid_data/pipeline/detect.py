@@ -32,6 +32,7 @@ from ..media.video import declared_rate, read_video, write_video
 BOXES = "boxes.txt"
 OVERLAY = "overlay.mp4"
 _RECORD = "detection.json"
+_WHITE = 255
 
 _log = logging.getLogger(__name__)
 
@@ -98,7 +99,7 @@ def detect(
 def _record(labelled: LabelledRecording, settings: DetectSettings) -> dict[str, str]:
     """All that the boxes depend on, with files by their contents."""
     names = ("recording", "fps", "offset_ms", "frame_times", "video", "homography", "person_class")
-    given = {name: getattr(labelled, name) for name in names} | labelled.reading.record()
+    given = {name: getattr(labelled, name) for name in names} | labelled.read_options.record()
     given |= {"weights": settings.weights, "confidence": settings.confidence}
     given |= {"embed": settings.embed and (settings.embed_name or "unnamed")}
     return {
@@ -178,7 +179,8 @@ def _tracked_boxes(
         for frame, image in images:
             if clock.times_us is not None and frame >= len(clock.times_us):
                 break
-            boxes += tracker.update(frame, usable(detector(image)))
+            if image.min() < _WHITE:  # a frame without events shows nobody
+                boxes += tracker.update(frame, usable(detector(image)))
             advance(1)
     warped = boxes if homography is None else [warp_box(box, homography) for box in boxes]
     return [box for box in warped if box.width >= 1 and box.height >= 1]

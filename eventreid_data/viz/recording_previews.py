@@ -28,6 +28,7 @@ from .previews import LEGEND, is_animation, save, sheet, spread
 
 _LONGEST_PAUSE_FRAMES = 30
 _FASTEST_FPS = 60
+_FEWEST_CANDIDATES = 32  # frames that a sheet is chosen from
 
 _log = logging.getLogger(__name__)
 
@@ -124,7 +125,7 @@ class _Film:
         for index, (start_us, events) in enumerate(self._worth_showing()):
             if index % stride == 0:
                 kept.append((start_us, _packed(count_frame(events, self._sensor))))
-                if len(kept) >= 4 * count:
+                if len(kept) >= max(2 * count, _FEWEST_CANDIDATES):
                     kept, stride = kept[::2], 2 * stride
         if not kept:
             raise InputError(f"{self.stream.path}: holds no events")
@@ -153,7 +154,8 @@ class _Film:
 
     def _filled_frames(self) -> Iterator[tuple[int, Events]]:
         """The start and the events of each frame that has any."""
-        start_us, held = None, []
+        start_us = None
+        held: list[Events] = []
         with progress_bar("Events", None, shown=self.progress) as advance:
             for events in self.stream.in_time_order():
                 advance(len(events))
