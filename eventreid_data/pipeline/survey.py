@@ -17,6 +17,7 @@ from .frame_length import with_one_frame_length
 from .settings import MIXED_SIZE, ConvertSettings
 
 _ALWAYS_8_BITS = (".jpg", ".jpeg", ".bmp", ".webp")
+_SIZE_SAMPLE = 1000  # pictures, and the first of each tracklet at least
 
 
 def resolved(settings: ConvertSettings, dataset: Source) -> ConvertSettings:
@@ -52,16 +53,18 @@ def _evenly_timed(footage: Collection[Footage]) -> bool:
 
 
 def _size(footage: Collection[Footage], one_size: bool) -> tuple[int, int]:
-    """The size that all pictures share, or else the usual one for people."""
+    """The size that an even sample of the pictures shares, or else the usual one for people."""
     # Faults are passed over here. They are reported, or skipped, when their tracklet's turn comes.
     sizes: set[tuple[int, int]] = set()
     files: list[str] = []
+    total = sum(each.length() for each in footage if not isinstance(each, VideoFile))
+    step = 1 + total // _SIZE_SAMPLE
     for each in footage:
         if isinstance(each, VideoFile):
             with suppress(InputError):
                 sizes.update(picture.size() for _, picture in islice(each.play(1), 1))
         else:
-            files += each.files()[: 1 if one_size else None]
+            files += each.files()[:1] if one_size else each.files()[::step]
     for picture in _readable(files):
         with suppress(InputError):
             sizes.add(picture.size())
