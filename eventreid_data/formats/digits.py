@@ -91,9 +91,10 @@ def _number(text: Array, kinds: Array, start: int) -> tuple[float, int]:
 
 
 @kernel
-def parse_rows(text: Array, kinds: Array, columns: Array) -> tuple[int, Any]:
+def parse_rows(text: Array, kinds: Array, columns: Array, more_follow: bool) -> tuple[int, Any]:
     """Fill `(fields, rows)` from text that ends in a line end, which stops every scan.
 
+    With `more_follow`, a line may go on after its last field, with anything at all.
     Returns the number of rows, and the place of the first faulty byte or -1.
     """
     fields, room = columns.shape
@@ -107,7 +108,7 @@ def parse_rows(text: Array, kinds: Array, columns: Array) -> tuple[int, Any]:
             if field and field != fields:
                 return row, np.int64(at)
             row, field, at = row + (field > 0), 0, at + one
-        elif kind == _COMMENT:
+        elif kind == _COMMENT or (more_follow and field == fields):
             while kinds[text[at]] != _LINE_END:
                 at += one
         else:

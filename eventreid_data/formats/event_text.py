@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from .._support.arrays import Array, Events
 from ..errors import InputError
+from .columns import names_events, places_by_role
 from .contents import Contents
 from .digits import byte_kinds, format_rows, parse_rows
 from .options import ReadOptions
@@ -25,13 +27,18 @@ def read(path: Path, options: ReadOptions) -> Contents:
 def text_table(path: Path, options: ReadOptions) -> EventTable:
     """A text file, for a caller that works out the unit of its times by itself."""
     header = read_header(path)
-    table = Table(header.names, lambda: _blocks(path, header), header.size, header.unit_us)
+    column_count = len(header.names)
+    if names_events(header.names) and not options.columns:
+        # Columns after the last of ours are not read, so they may hold words, or nothing.
+        column_count = 1 + max(map(max, places_by_role(header.names).values()))
+    blocks = partial(_blocks, path, header, column_count)
+    table = Table(header.names, blocks, header.size, header.unit_us)
     return EventTable(path, table, options)
 
 
-def _blocks(path: Path, header: TextHeader) -> Iterator[Array]:
+def _blocks(path: Path, header: TextHeader, column_count: int) -> Iterator[Array]:
     """`(columns, rows)` arrays."""
-    kinds, column_count = byte_kinds(header.decimal_comma), len(header.names)
+    kinds, more_follow = byte_kinds(header.decimal_comma), column_count < len(header.names)
     position = header.byte_count
     with path.open("rb") as file:
         file.seek(position)
@@ -43,7 +50,8 @@ def _blocks(path: Path, header: TextHeader) -> Iterator[Array]:
                 end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
             # Each number takes two bytes at least, with what parts it from the next.
             columns = np.empty((column_count, end // (2 * column_count) + 1))
-            rows, fault = parse_rows(np.frombuffer(block, np.uint8, end), kinds, columns)
+            text = np.frombuffer(block, np.uint8, end)
+            rows, fault = parse_rows(text, kinds, columns, more_follow)
             if fault < 0 and b"#" in block and (error := _SPREADSHEET_ERROR.search(block, 0, end)):
                 fault = error.start(1)
             if fault >= 0 or not end:
@@ -58,8 +66,9 @@ def _faulty_line(path: Path, position: int, column_count: int) -> InputError:
     with path.open(encoding="latin-1", newline="") as file:
         while seen <= position and (more := file.readline(_BLOCK_BYTES)):
             number, line, seen = number + 1, more, seen + len(more)
+    shown = line.encode("latin-1").decode(errors="replace").strip()[:60]
     return InputError(
-        f"{path}, line {number:,}: {line.strip()[:60]!r} is not {column_count} numbers; "
+        f"{path}, line {number:,}: {shown!r} is not {column_count} numbers; "
         "the file is truncated or damaged"
     )
 

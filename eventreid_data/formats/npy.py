@@ -26,7 +26,15 @@ from .contents import PART_EVENTS, Contents, choose_stream
 from .options import ReadOptions
 from .table import Columns, EventTable, Table
 
-_FAULTS = (ValueError, EOFError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
+_FAULTS = (
+    ValueError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 _MOST_COLUMNS = 16
 _LAYOUTS = "a structured array with fields t, x, y and p, or a plain one with those four columns"
 

@@ -50,9 +50,9 @@ def read(path: Path, options: ReadOptions) -> Contents:
         raise InputError(f"{path}: its header names {named}; we read EVT2, EVT2.1 and EVT3")
     require_whole_records(path, header.byte_count, word.itemsize)
 
-    untimed = _words_before_first_time(header, word, name)
-    words = _Words(path, header.byte_count + untimed * word.itemsize, word, header.origin_us)
-    note = f"left out {counted(untimed, 'word')} before its first timestamp, as Metavision does"
+    words = _Words(header, word, _words_before_first_time(header, word, name))
+    untimed = words.untimed_events()
+    note = f"left out {counted(untimed, 'event')} before its first timestamp, as Metavision does"
     return Contents(
         name,
         header.stated_size or options.size or header.known_size,
@@ -91,32 +91,39 @@ def _words_before_first_time(header: Header, word: np.dtype[np.void], name: str)
 
 @dataclass(frozen=True)
 class _Words:
-    path: Path
-    start: int
+    """`untimed` words come before the first timestamp. They make no events, but may set a row."""
+
+    header: Header
     word: np.dtype[np.void]
-    origin_us: int
+    untimed: int
+
+    def untimed_events(self) -> int:
+        return sum(len(events) for events, _ in self._decode_untimed(np.zeros(1, evt.STATE)))
 
     def decoded(self) -> Iterator[tuple[Events, Array]]:
         """Events, and the triggers among them."""
         state = np.zeros(1, evt.STATE)
-        state["laps_us"] = self.origin_us
-        for words in records(self.path, self.start, self.word, 2 * PART_EVENTS):
-            while len(words):
-                events, triggers = (
-                    np.empty(PART_EVENTS, EVENT),
-                    np.empty(_TRIGGERS_AT_ONCE, TRIGGER),
-                )
-                used, count, trigger_count = self._decode(words, state, events, triggers)
-                words = words[used:]
-                yield events[:count], triggers[:trigger_count]
+        state["laps_us"] = self.header.origin_us
+        list(self._decode_untimed(state))
+        start = self.header.byte_count + self.untimed * self.word.itemsize
+        for words in records(self.header.path, start, self.word, 2 * PART_EVENTS):
+            yield from self._decode(words, state)
 
-    def _decode(self, words: Array, *room: Array) -> tuple[int, int, int]:
-        heads = words["head"]
-        if self.word == _WORDS["EVT3"]:
-            return evt.decode_evt3(heads, *room)
-        return evt.decode_evt2(
-            heads, heads[:0] if self.word == _WORDS["EVT2"] else words["mask"], *room
-        )
+    def _decode_untimed(self, state: Array) -> Iterator[tuple[Events, Array]]:
+        if self.untimed:
+            yield from self._decode(_first_words(self.header, self.word)[: self.untimed], state)
+
+    def _decode(self, words: Array, state: Array) -> Iterator[tuple[Events, Array]]:
+        while len(words):
+            events, triggers = np.empty(PART_EVENTS, EVENT), np.empty(_TRIGGERS_AT_ONCE, TRIGGER)
+            heads = words["head"]
+            if self.word == _WORDS["EVT3"]:
+                used, count, trigger_count = evt.decode_evt3(heads, state, events, triggers)
+            else:
+                masks = heads[:0] if self.word == _WORDS["EVT2"] else words["mask"]
+                used, count, trigger_count = evt.decode_evt2(heads, masks, state, events, triggers)
+            words = words[used:]
+            yield events[:count], triggers[:trigger_count]
 
 
 def write(path: Path, parts: Iterator[Events], height: int, width: int) -> None:

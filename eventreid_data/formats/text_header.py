@@ -3,6 +3,7 @@
 import codecs
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from ..errors import InputError
@@ -72,7 +73,7 @@ def read_header(path: Path) -> TextHeader:
     separators = r'[\s;"]+' if decimal_comma else r'[\s,;"]+'
     cells = [cell for cell in re.split(separators, re.sub(r"\s[#%].*", "", first_row)) if cell]
     column_count = max(len(cells), len(ROLES))
-    names = next(filter(None, (_names(line, column_count) for line in reversed(lines))), None)
+    names = _names_in(lines, column_count)
     if names is None and any(line.startswith("%geometry") for line in lines):
         names = [*"xypt"]  # Prophesee's CSV
     return TextHeader(
@@ -102,6 +103,19 @@ def _unit_us(lines: list[str]) -> float | None:
         return UNITS_US["s"]
     words = (match[1] for line in lines for match in _UNIT.finditer(line))
     return next(filter(None, map(named_unit_us, words)), None)
+
+
+def _names_in(lines: list[str], column_count: int) -> list[str] | None:
+    """From the lowest line that names events. A row of units may stand under it."""
+    rows = [names for line in lines if (names := _names(line, column_count))]
+    for place in reversed(range(len(rows))):
+        if names_events(rows[place]):
+            units = rows[place + 1] if place + 1 < len(rows) else []
+            return [
+                f"{name} [{unit.strip('[]()')}]" if named_unit_us(unit.strip("[]()")) else name
+                for name, unit in zip_longest(rows[place], units[: len(rows[place])], fillvalue="")
+            ]
+    return rows[-1] if rows else None
 
 
 def _names(line: str, column_count: int) -> list[str] | None:

@@ -172,6 +172,13 @@ def test_the_time_that_faery_moves_into_the_header_is_added_back(tmp_path, name,
     assert np.array_equal(read_events(tmp_path / name).events, EVENTS)
 
 
+def test_a_row_that_is_set_before_the_first_timestamp_still_holds(tmp_path):
+    """expelliarmus writes the row first. An event that comes so early has no time."""
+    words = np.array([0x002A, 0x2001, 0x8001, 0x6005, 0x280D], "<u2")
+    (path := tmp_path / "r.raw").write_bytes(b"% evt 3.0\n" + words.tobytes())
+    assert np.array_equal(read_events(path, 48, 64).events, events_of((4101, 13, 42, 1)))
+
+
 def test_a_dat_clock_that_starts_over_runs_on(tmp_path):
     rows = np.array([(2**32 - 5, 1), (5, 2)], "<u4")
     (path := tmp_path / "r.dat").write_bytes(b"% Version 2\n\x0c\x08" + rows.tobytes())

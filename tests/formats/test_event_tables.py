@@ -30,6 +30,8 @@ def text_file(tmp_path, text):
         "row,Y [px],X [px],Time (ms),sign\n0,10,20,1,1\n",
         "# columns: y x p timestamp_ns\n10 20 1 1000000\n",
         "# events as y x p t\n10 20 1 1000\n",
+        "time,x,y,p\n[ms],px,px,-\n1,20,10,1\n",
+        "t,x,y,p,note\n1000,20,10,1,checked by Ann\n",
         "# time in seconds\n0.001 20 10 1\n",
         "2024-05-01 walk\n3 people in the hall\nt;x;y;polarity (0=off; 1=on)\n1000;20;10;1\n",
         "#note\nt,x,y,p\n#1,2,3,1\n1000,20,10,1\n# the end\n",

@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-import evt3
 import faery
 import h5py
 import hdf5plugin
@@ -53,6 +52,7 @@ def test_real_files_decode_as_faery_does(shared, name, size):
     late_us = theirs["t"].astype(np.int64) - recording.events["t"]
     assert np.ptp(late_us) <= (11 if "evt3" in name else 0)
     if "evt3" in name:
+        evt3 = pytest.importorskip("evt3")  # it has no wheel for some machines
         assert np.array_equal(recording.events["t"], evt3.decode_file(str(path)).t)
 
 

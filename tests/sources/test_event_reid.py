@@ -163,7 +163,7 @@ def test_both_protocols(cli, tmp_path):
         0,
         *TINY_TRAINING,
     )
-    for unit, expected in (("tracklets", [4, 4, "step"]), ("frames", [4, 4, "trapezoid"])):
+    for unit, expected in (("tracklets", [4, 4, "step"]), ("frames", [4, 8, "trapezoid"])):
         figures = json.loads(cli("evaluate", tmp_path / "run", "--protocol", unit, "--json"))
         assert [figures[name] for name in ("queries", "gallery", "ap")] == expected
         assert ("single frames" in figures["protocol"]) == (unit == "frames")
