@@ -112,12 +112,15 @@ def _export_run(run: Path, output: Path, overwrite: bool, values: options.Values
     from eventreid_data.store.summary import summary_line
 
     done = export_onnx(run, output, how["model"], overwrite)
+    checked = f"{done.clips_equal} of {counted(done.clips_checked, 'clip')} equal PyTorch's"
+    if done.clips_equal < done.clips_checked:
+        similarity = f"{done.least_similarity:.3f}"
+        checked += f"; rounding moves the rest, to a cosine similarity of {similarity} or more"
     rows = {
         "file": f"{output} ({output.stat().st_size / 1e6:,.1f} MB)",
         "input": f"clips, float32 counts of shape (batch, {', '.join(map(str, done.clip_shape))})",
         "output": f"embedding, of shape (batch, {done.dimension})",
-        "checked": f"on {counted(done.clips_checked, 'clip')}; the cosine similarity to PyTorch "
-        f"is at least {done.least_similarity:.4f}",
+        "checked": checked,
         "one clip": f"{done.onnxruntime_ms:,.1f} ms in onnxruntime and {done.pytorch_ms:,.1f} ms "
         f"in PyTorch, on {counted(done.threads, 'CPU thread')}",
     }

@@ -39,6 +39,7 @@ class OnnxExport:
         clip_shape: `(T, C, H, W)`. The input "clips" is a batch of any number of these.
         dimension: The length of each vector of the output "embedding".
         clips_checked: How many clips were embedded by both onnxruntime and PyTorch.
+        clips_equal: How many of them came out equal, to within rounding.
         least_similarity: The lowest cosine similarity between the two, over those clips.
         onnxruntime_ms: The median time to embed one clip on this machine's CPU.
         pytorch_ms: The same in PyTorch, with as many threads.
@@ -49,6 +50,7 @@ class OnnxExport:
     clip_shape: tuple[int, ...]
     dimension: int
     clips_checked: int
+    clips_equal: int
     least_similarity: float
     onnxruntime_ms: float
     pytorch_ms: float
@@ -111,9 +113,11 @@ def export_onnx(
         clip_shape=tuple(clips.shape[1:]),
         dimension=ours.shape[1],
         clips_checked=len(clips),
+        clips_equal=int(np.sum(_lengths(theirs - ours) <= _NUDGE * _lengths(ours))),
         least_similarity=float(similarities.min()),
-        onnxruntime_ms=_latency_ms(by_onnxruntime, clips[:1]),
+        # PyTorch goes first, since onnxruntime's threads stay busy for a while after a run.
         pytorch_ms=_latency_ms(embedder.batch, clips[:1]),
+        onnxruntime_ms=_latency_ms(by_onnxruntime, clips[:1]),
         threads=torch.get_num_threads(),
     )
 
@@ -158,15 +162,18 @@ def _require_agreement(embedder: Embedder, clips: Tensor, ours: Array, theirs: A
         raise InputError(f"{run}: its network does not take batches of any size in ONNX")
     nudges = torch.randn(clips.shape, generator=torch.Generator().manual_seed(0))
     nudged = _in_pytorch(embedder, clips * (1 + _NUDGE * nudges))
-    length, sensitivity = (np.linalg.norm(each, axis=1).max() for each in (ours, nudged - ours))
-    allowed = 3 * sensitivity + _NUDGE * length
-    errors = np.linalg.norm(theirs - ours, axis=1)
+    allowed = 3 * _lengths(nudged - ours).max() + _NUDGE * _lengths(ours).max()
+    errors = _lengths(theirs - ours)
     # One clip may stray further, since the nudge may have happened to flip no spike.
     if not (np.isfinite(errors).all() and np.sum(errors > allowed) <= 1):
         raise InputError(
             f"{run}: in ONNX its embeddings differ from PyTorch's by up to {errors.max():.3g}, "
             f"and rounding explains only {allowed:.3g}; nothing was written"
         )
+
+
+def _lengths(vectors: Array) -> Array:
+    return np.asarray(np.linalg.norm(vectors, axis=1))
 
 
 def _in_pytorch(embedder: Embedder, clips: Tensor) -> Array:
