@@ -16,7 +16,7 @@ SECTIONS = (
 )
 
 if __name__ == "__main__":
-    os.environ["RAYON_NUM_THREADS"] = "1"
+    os.environ |= {"RAYON_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
     work = Path(sys.argv[1]).absolute()
     work.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[2:] or SECTIONS:

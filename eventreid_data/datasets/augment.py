@@ -13,6 +13,7 @@ from .choices import AUGMENTATIONS
 _SHIFT = 0.06  # of each side
 _ERASED_SIDE = (0.15, 0.55)
 _LOG_GAIN = 0.5
+_NOISE = 0.4  # the most stray events, as a share of the clip's own
 # How far each term of the affine map may stray: scale, shear and shift, across and then down.
 _ZOOM_ACROSS, _ZOOM_DOWN = (0.2, 0.08, 0.12), (0.03, 0.12, 0.08)
 
@@ -36,8 +37,9 @@ class BatchAugmentation:
     Args:
         names: Any of `AUGMENTATIONS`. "flip" mirrors half the clips, "shift" moves them by whole
             pixels, and "zoom" scales, shears and moves them as a detector's box would. "erase"
-            empties a rectangle in half the clips. "reverse" plays half of them backwards, and
-            "gain" gives more or fewer events, as another contrast threshold would.
+            empties a rectangle in half the clips. "reverse" plays half of them backwards.
+            "gain" gives more or fewer events, "noise" adds stray ones, and "blur" softens them,
+            as another sensor would.
         layout: What the channels hold.
         generator: Where the draws come from. By default it is torch's own for the device.
 
@@ -57,9 +59,9 @@ class BatchAugmentation:
         self.names, self.layout, self.generator = set(names), layout or Layout(), generator
 
     def __call__(self, clips: Tensor) -> Tensor:
-        if "gain" in self.names:
-            factors = self._uniform(clips, -_LOG_GAIN, _LOG_GAIN).exp()
-            clips = with_gain(clips, factors, self.layout, self.generator)
+        if self.names & {"gain", "noise", "blur"} and self.layout.event_channels:
+            events, pictures = clips.tensor_split([self.layout.event_channels], dim=2)
+            clips = _rejoined(self._from_another_sensor(events), pictures)
         if "reverse" in self.names:
             clips = played_backwards(clips, self.layout).lerp_(clips, self._coin(clips))
         if self.names & {"flip", "shift", "zoom"}:
@@ -68,6 +70,21 @@ class BatchAugmentation:
             rows, columns = (self._span(clips, side) for side in clips.shape[-2:])
             clips = clips * (1 - self._coin(clips) * rows.mT * columns)
         return clips
+
+    def _from_another_sensor(self, events: Tensor) -> Tensor:
+        if "gain" in self.names:
+            events = events * self._uniform(events, -_LOG_GAIN, _LOG_GAIN).exp_()
+        if self.names & {"gain", "noise"} and not self.layout.voxels:
+            # Adding a fraction and rounding down keeps counts whole, and their mean as it should
+            # be. Clips share the fractions, since drawing them is the dearest part.
+            fractions = torch.empty_like(events[:1]).uniform_(generator=self.generator)
+            if "noise" in self.names:
+                strength = events.mean((1, 2, 3, 4), keepdim=True)
+                fractions = fractions + _NOISE * strength * self._uniform(events, 0, 1).square_()
+            events = (events + fractions).floor_()
+        if "blur" in self.names:
+            events = events.lerp(_box_blurred(events), self._uniform(events, -1, 1).clamp_min_(0))
+        return events
 
     def _uniform(self, clips: Tensor, low: float, high: float) -> Tensor:
         """A number for each clip, shaped to multiply it."""
@@ -123,15 +140,11 @@ def played_backwards(clips: Tensor, layout: Layout) -> Tensor:
     return _rejoined(-events if layout.voxels else events, pictures.flip(-4))
 
 
-def with_gain(
-    clips: Tensor, factors: Tensor, layout: Layout, generator: torch.Generator | None = None
-) -> Tensor:
-    """`(..., C, H, W)` clips with so many times the events. Counts are rounded at random."""
-    events, pictures = clips.tensor_split([layout.event_channels], dim=-3)
-    events = events * factors
-    if not layout.voxels:
-        events = events.add_(torch.empty_like(events).uniform_(generator=generator)).floor_()
-    return _rejoined(events, pictures)
+def _box_blurred(frames: Tensor) -> Tensor:
+    """The mean of each 3×3 neighbourhood. On the CPU, sums of slices beat pooling severalfold."""
+    padded = F.pad(frames, (1, 1, 1, 1))
+    rows = (padded[..., :-2, :] + padded[..., 1:-1, :]).add_(padded[..., 2:, :])
+    return (rows[..., :-2] + rows[..., 1:-1]).add_(rows[..., 2:]).div_(9)
 
 
 def _rejoined(events: Tensor, pictures: Tensor) -> Tensor:

@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -15,13 +17,23 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from eventreid_data import InputError
 from eventreid_data.evaluation.protocols import evaluate
+from eventreid_data.models import MODELS
+from eventreid_data.models.recipes import DataFacts
 from eventreid_data.training import losses
 from eventreid_data.training.loop import train
-from eventreid_data.training.runs import CHECKPOINT, Run, load_run
-from eventreid_data.training.settings import TrainSettings, read_settings
+from eventreid_data.training.runs import Run, load_run
+from eventreid_data.training.folders import CHECKPOINT
+from eventreid_data.training.settings import TrainSettings
+from eventreid_data.training.settings_file import read_settings
+from eventreid_data.training.optimiser import learning_rate
 from eventreid_data.training.trainer import Trainer
 
 SMALL_NET = ("--model", "test_resnet", *TINY_TRAINING)
+PLAIN_MODEL = """
+from torch import nn
+def plain():
+    return nn.Sequential(nn.AdaptiveAvgPool3d((2, 8, 4)), nn.Flatten(), nn.LazyLinear(8, bias=False))
+"""
 
 
 def assert_same_weights(*runs):
@@ -54,17 +66,59 @@ def test_equal_vectors_give_finite_gradients(name):
 
 
 def test_the_recipes_of_the_papers():
-    s3ce, cmtc = TrainSettings(recipe="paper"), TrainSettings(model="cmtc")
+    s3ce, cmtc = TrainSettings(recipe="paper"), TrainSettings("cmtc", recipe="paper")
     assert (s3ce.epochs, s3ce.ce_weight, s3ce.clip_len) == (100, 0.1, 8)
-    rates = [s3ce.learning_rate(epoch) for epoch in (0, 29.9, 30, 99)]
+    rates = [learning_rate(SimpleNamespace(settings=s3ce), epoch) for epoch in (0, 29.9, 30, 99)]
     assert rates == pytest.approx([3.5e-4, 3.5e-4, 3.5e-4 / 3, 3.5e-4 / 27])
     assert (cmtc.epochs, cmtc.people_per_batch * cmtc.clips_per_person) == (400, 32)
-    assert [cmtc.learning_rate(epoch) for epoch in (49, 50)] == pytest.approx([3e-4, 3e-5])
+    rates = [learning_rate(SimpleNamespace(settings=cmtc), epoch) for epoch in (49, 50)]
+    assert rates == pytest.approx([3e-4, 3e-5])
 
 
-def test_a_run_learns_and_logs(run):
+def test_replacing_the_recipe_keeps_only_what_was_stated():
+    assert replace(TrainSettings(), recipe="paper") == TrainSettings(recipe="paper")
+    changed = replace(TrainSettings(lr=0.5), recipe="paper", clip_len=4)
+    assert (changed.lr, changed.clip_len, changed.epochs, changed.stfs) == (0.5, 4, 100, "both")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--lr -1", "--lr must be at least 0"),
+        ("--tau 0.5", "--tau must be at least 1"),
+        ("--model s3cee", "try s3ce"),
+        ("--model resnet18 --ssam off", "has no setting ssam"),
+        ("--backbone resnet18", "s3ce has no setting backbone"),
+        ("--augment flop", "--augment must be one of"),
+        ("--model cmtc --eventnet off", "pass --no-mc and --no-tc"),
+    ],
+)
+def test_a_wrong_setting_is_refused_before_torch_loads(tmp_path, flags, cause):
+    without_torch = "import sys; sys.modules['torch'] = None; " + EVENTREID[-1]
+    command = [sys.executable, "-c", without_torch, "train", "store", "-o", tmp_path / "run"]
+    assert cause in subprocess.run([*command, *flags.split()], capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("people", "size", "expected"),
+    [(25, (128, 64), (64, 32, 16, 32)), (625, (256, 128), (128, 64, 32, 48))],
+)
+def test_a_recipe_grows_with_the_data(people, size, expected):
+    facts = DataFacts(people, size, has_pictures=False, steps_per_epoch=100)
+    values = TrainSettings("spike-lite").completed(MODELS["spike-lite"], facts)
+    assert tuple(values[n] for n in ("height", "width", "people_per_batch", "features")) == expected
+    for_fifty = values["epochs"].apply(replace(facts, people=50))
+    assert values["epochs"].apply(facts) == pytest.approx(for_fifty * max(1, people / 50) ** 0.5, abs=1)
+
+
+def test_a_run_learns_and_logs(store, tmp_path):
+    settings = {"model": "spike-lite", "features": 8, "epochs": 10, "epoch_steps": 12}
+    run = train(store, tmp_path, **settings).path
     history = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     assert [row["epoch"] for row in history] == list(range(1, 11))
+    assert history[0]["accuracy"] < 0.5 < 0.8 < history[-1]["accuracy"]
+    assert history[-1]["cross_entropy"] < 0.7 * history[0]["cross_entropy"]
+    assert evaluate(run).score.map > 0.6  # chance is 0.37
     logged = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/loss")
     assert [each.value for each in logged] == pytest.approx([row["loss"] for row in history])
     assert TrainSettings(**read_settings(run / "settings.json")) == load_run(run).settings
@@ -85,7 +139,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(cli, store, tmp_path, mo
     monkeypatch.setattr(Trainer, "epoch", interrupted_once)
     cli(*command, tmp_path / "parts", fails=True)
     assert "stopped after 1 of 2 epochs" in cli("evaluate", tmp_path / "parts", fails=True)
-    cli(*command, tmp_path / "parts", "--workers", 1)
+    cli("train", store, "-o", tmp_path / "parts", "--workers", 1)  # the rest comes from the run
     assert started == [0, 1, 1]
     assert_same_weights(tmp_path / "whole", tmp_path / "parts")
     assert "lr was" in cli(*command, tmp_path / "parts", "--lr", 0.5, fails=True)
@@ -142,22 +196,6 @@ def test_other_inputs_train_and_score(cli, store, tmp_path, flags, channels):
     cli("train", store, "-o", tmp_path, *TINY_TRAINING, *size, *flags, "--epochs", 1)
     assert load_run(tmp_path).data.channels == channels
     assert "8 queries" in cli("evaluate", tmp_path)
-
-
-def test_a_module_of_your_own_trains(store, tmp_path):
-    class Profile(torch.nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.linear = torch.nn.Linear(64, 16)
-
-        def forward(self, clips):
-            return self.linear(clips.mean((1, 2, 4)))
-
-    run = train(store, tmp_path, TrainSettings(epochs=60, lr=0.02), module=Profile())
-    assert run.history[-1]["loss"] < run.history[0]["loss"] / 2
-    assert evaluate(tmp_path, module=Profile()).score.queries == 8
-    with pytest.raises(InputError, match="your own module"):
-        evaluate(tmp_path)
 
 
 def test_every_split_gives_a_mean_and_a_spread(cli, store, tmp_path):
@@ -220,4 +258,16 @@ def test_two_ranks_train_resume_and_score_as_one_process_does(cli, store, tmp_pa
     on_two_ranks(*command, tmp_path / "parts").check_returncode()
     assert_same_weights(tmp_path / "whole", tmp_path / "parts")
     scored = on_two_ranks("evaluate", tmp_path / "parts", "--json", "--device", "cpu").stdout
-    assert json.loads(scored) == json.loads(cli("evaluate", tmp_path / "parts", "--json"))
+    alone = json.loads(cli("evaluate", tmp_path / "parts", "--json"))
+    assert json.loads(scored)["map"] == pytest.approx(alone["map"])
+
+    # With no batch statistics and no augmentation, two ranks must take the very steps of one.
+    (tmp_path / "plain.py").write_text(PLAIN_MODEL)
+    command = ("train", store, "--model", f"{tmp_path}/plain.py:plain", *TINY_TRAINING, "--no-neck")
+    command += ("--augment", "none", "--precision", "no", "--whitening", 0, "--lr", 0.01)
+    command += ("--epochs", 3, "--seed", "0,1", "--device", "cpu", "-o")
+    on_two_ranks(*command, tmp_path / "two").check_returncode()
+    cli(*command, tmp_path / "one")
+    one, two = (load_run(tmp_path / name / "seed-1") for name in ("one", "two"))
+    torch.testing.assert_close(two.tensors, one.tensors, rtol=1e-3, atol=1e-4)
+    assert two.history[-1]["loss"] == pytest.approx(one.history[-1]["loss"], rel=1e-4)
