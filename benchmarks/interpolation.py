@@ -1,5 +1,7 @@
 """How far 5 ms frames lie from the truth when only every eighth image is known."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from simulation import ward_clips
@@ -15,29 +17,30 @@ def frames(images, fps, upsample=1):
 
 def moved(picture, px):
     """It slides by `px` and turns a little, so that the flow differs from place to place."""
-    matrix = (
-        cv2.getRotationMatrix2D((64, 128), px / 8, 1) + np.array([[0, 0, 0.9], [0, 0, 0.44]]) * px
-    )
+    matrix = cv2.getRotationMatrix2D((64, 128), px / 8, 1)
+    matrix[:, 2] += 0.9 * px, 0.44 * px
     return cv2.warpAffine(picture, matrix, (128, 256), borderMode=cv2.BORDER_REFLECT)
 
 
+def blended(known):
+    """Each known image fades into the next in eight steps."""
+    fades = [
+        (1 - step / 8) * before + step / 8 * after
+        for before, after in pairwise(known)
+        for step in range(8)
+    ]
+    return np.rint([*fades, known[-1]]).astype(np.uint8)
+
+
 if __name__ == "__main__":
-    header("Pixels between images", "None", "Blending", "Flow")
+    header("Pixels of motion between images", "No interpolation", "Blending", "Flow")
     pictures = [clip[0] for clip in ward_clips(256, 128)]
     for speed in (2, 4, 8):
         errors, events = np.zeros(3), 0
         for picture in pictures:
             scene = np.stack([moved(picture, step * speed / 8) for step in range(81)])
             truth, known = frames(scene, 200), scene[::8]
-            part = np.arange(81)[:, None, None] % 8 / 8
-            blend = (1 - part) * known.repeat(8, 0)[:81] + part * np.roll(known, -1, 0).repeat(
-                8, 0
-            )[:81]
-            guesses = (
-                frames(known, 25),
-                frames(blend.round().astype(np.uint8), 200),
-                frames(known, 25, 8),
-            )
+            guesses = frames(known, 25), frames(blended(known), 200), frames(known, 25, upsample=8)
             errors += [np.abs(guess - truth).sum() for guess in guesses]
             events += truth.sum()
         row(speed, *(f"{each / events:.2f}" for each in errors))

@@ -1,9 +1,10 @@
 """Video datasets to stores: decode, degrade, interpolate, simulate, accumulate."""
 
 import hashlib
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
@@ -101,13 +102,12 @@ def convert_footage(
 
 def _followers(footage: Sequence[Footage]) -> Iterator[Sequence[Footage]]:
     """For each, the footage after it that holds as many files as are read ahead."""
-    for place in range(1, len(footage) + 1):
-        end, files = place, 0
-        while end < len(footage) and files < FILES_AHEAD:
-            each = footage[end]
-            files += FILES_AHEAD if isinstance(each, VideoFile) else max(1, each.length())
-            end += 1
-        yield footage[place:end]
+    # A video is not read ahead, and ends the search.
+    sizes = (FILES_AHEAD if isinstance(each, VideoFile) else each.length() for each in footage)
+    files_so_far = list(accumulate(sizes))
+    for place, files in enumerate(files_so_far):
+        last = bisect_left(files_so_far, files + FILES_AHEAD)
+        yield footage[place + 1 : last + 1]
 
 
 @dataclass(frozen=True)
