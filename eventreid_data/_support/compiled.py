@@ -15,7 +15,7 @@ class _OptionalCache(FunctionCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         try:
-            super().save_overload(sig, data)
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
         except OSError:
             with suppress(OSError):
                 # Otherwise its index could point to code from an older source.

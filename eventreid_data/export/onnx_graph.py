@@ -65,7 +65,7 @@ def _translations() -> dict[Any, Any]:
     """The operations of our neurons that PyTorch's exporter does not know."""
     from onnxscript import opset18 as op
 
-    def values_within(values: Any, potential: Any, low: float, high: float) -> Any:
+    def values_within(values: Any, potential: Any, low: Any, high: Any) -> Any:
         inside = op.Less(potential, op.CastLike(high, potential))
         if low > -float("inf"):
             inside = op.And(inside, op.Greater(potential, op.CastLike(low, potential)))

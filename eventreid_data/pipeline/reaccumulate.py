@@ -57,7 +57,8 @@ def reaccumulate(
     windows = settings.windows
     has_images = any(each.image_count for each in store.tracklets)
     if windows.per_image and not has_images:
-        windows = replace(windows, window_us=RECORDING_WINDOW_US)
+        as_before = store.kind.frame_us if store.is_simulated else None
+        windows = replace(windows, window_us=as_before or RECORDING_WINDOW_US)
         settings = replace(settings, windows=windows)
     tasks = [_TrackletTask(store, tracklet, settings) for tracklet in store.tracklets]
     for task in tasks[:_CHECKED_FIRST]:
@@ -89,7 +90,7 @@ class _TrackletTask:
 
     def require_timing(self) -> None:
         """Without interpolation, when an event fell between two images means nothing."""
-        if not self.stored.image_count or self.store.settings["upsample"] != 1:
+        if not self.stored.image_count or self.store.settings.get("upsample") != 1:
             return
         windows, times_us = self.settings.windows, self.store.image_times_us(self.stored.key)
         edges_us = np.arange(0, times_us[-1], windows.window_us or times_us[-1] + 1)
@@ -108,8 +109,8 @@ class _TrackletTask:
         times_us = self.store.image_times_us(self.stored.key).tolist()
         self._copy_pictures(sink, times_us)
         end_us = max([timing.end_us, *times_us])
-        per_image = self.settings.windows.per_image
-        self._push_events(sink, marks_us=times_us[1:] if per_image else [end_us])
+        image_ends_us = times_us[1:] if self.settings.windows.per_image else []
+        self._push_events(sink, marks_us=[*image_ends_us, end_us])
         sink.writer.seen_in(timing.recording, end_us)
         sink.close(self.stored.fingerprint)
         shard.copy_note(self.store, timing.recording)

@@ -102,7 +102,7 @@ class StorePlan:
     settings: dict[str, Any]
     shards: list[list[Tracklet]] = field(default_factory=list)
     splits: list[Split[str]] = field(default_factory=list)
-    origin: Origin | None = None
+    origin: Origin = field(kw_only=True)
     unlabelled: list[str] = field(default_factory=list)
     suggested: list[str] = field(default_factory=list)
     version: int = VERSION
@@ -121,8 +121,6 @@ class StorePlan:
         del record["format"]
         if record["version"] == 1:
             record |= version_1.missing_fields(record)
-        elif not record["origin"]:
-            record["origin"] = version_1.missing_fields(record)["origin"]
         record["shards"] = [[Tracklet(**each) for each in shard] for shard in record["shards"]]
         record["splits"] = [Split(**split) for split in record["splits"]]
         return cls(**record)

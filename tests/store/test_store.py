@@ -22,6 +22,7 @@ from eventreid_data.store import schema
 from eventreid_data.store.kind import FrameKind
 from eventreid_data.store.reader import Store
 from eventreid_data.store.timing import Timing, overlapping
+from eventreid_data.store.verify import verify
 from eventreid_data.tracklets import Tracklet
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -205,3 +206,20 @@ def test_a_recording_added_to_a_manifest_is_the_only_one_cropped(tmp_path):
     old = as_version_1(direct)
     assert [old.is_labelled(each) for each in old.tracklets] == [True, True, False]
     assert old.timing("b.h5/4") == grown.timing("b.h5/4") == Timing("b.h5", 0, 10**6, 33_300)
+
+
+def test_version_2_stores_open_whole():
+    """Never regenerate these fixtures: what was released must open for ever."""
+    folder = FIXTURES / "version-2-stores"
+    simulated, real = Store(folder / "simulated"), Store(folder / "real")
+    assert verify(simulated.path) == verify(real.path) == []
+    with np.load(folder / "expected.npz") as expected:
+        assert np.array_equal(simulated.frames("1/cam1"), expected["simulated"])
+        assert np.array_equal(real.frames("hall/2"), expected["real"])
+    assert np.array_equal(simulated.grey("1/cam1"), noise(3, 8, 6))
+    assert len(simulated.events("1/cam1")) == 521
+    assert str(simulated.kind) == "counts in frames of 100 ms from simulated events"
+    assert real.kind == FrameKind("real", Windows(200_000), 200_000)
+    assert real.timing("hall/2") == Timing("hall", 200_000, 1_000_000, 200_000)
+    assert (real.is_suggested("hall/1"), real.is_labelled("hall/2")) == (True, False)
+    assert real.notes == {"hall": {"events": 600, "events_in_boxes": 67}}
