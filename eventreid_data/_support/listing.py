@@ -1,12 +1,18 @@
 """Listing folders as people mean them: in numeric order, without the system's litter."""
 
 import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from natsort import natsort_keygen, ns
 
 from ..errors import InputError
 
+Listing = TypeVar("Listing")
+
+_FOLDERS_AT_ONCE = 32
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
@@ -24,6 +30,13 @@ def list_folder(folder: Path) -> tuple[list[str], list[str]]:
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from error
     return in_numeric_order(folders), in_numeric_order(files)
+
+
+def list_each(list_one: Callable[[Path], Listing], folders: Iterable[Path]) -> dict[Path, Listing]:
+    """Many folders at once, since a network's file system is slow to open each."""
+    folders = list(folders)
+    with ThreadPoolExecutor(_FOLDERS_AT_ONCE) as threads:
+        return dict(zip(folders, threads.map(list_one, folders), strict=True))
 
 
 def in_numeric_order(names: list[str]) -> list[str]:

@@ -91,11 +91,9 @@ def convert_events(
         else PassageTask(tracklet, passage, settings, settings.fps, settings.keep_rgb)
         for tracklet, passage in dataset.passages.items()
     ]
-    record = {
-        key: value
-        for key, value in settings.record().items()
-        if are_pictures or key not in _COLOURS
-    }
+    record = {key: value for key, value in settings.record().items() if key not in _COLOURS}
+    if are_pictures:
+        record |= {key: ",".join(map(str, getattr(settings, key))) for key in _COLOURS}
     plan = StorePlan(
         name,
         *settings.size,

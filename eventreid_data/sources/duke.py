@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from .._support.listing import list_folder
+from .._support.listing import list_each, list_folder
 from ..errors import InputError
 from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet, parse_id
@@ -25,25 +25,29 @@ def read(root: Path) -> Source:
 
 
 def _read_part(folder: Path, part: str) -> dict[Tracklet, Footage]:
-    footage: dict[Tracklet, Footage] = {}
-    people, files = list_folder(folder)
+    names, files = list_folder(folder)
+    people = list_each(list_folder, (folder / name for name in names))
     strays = [folder / name for name in files]
-    for person in people:
-        tracklets, files = list_folder(folder / person)
-        strays += [folder / person / name for name in files]
-        for name in tracklets:
-            images = ImageFiles.in_folder(folder / person / name)
-            matches = [match for each in images.names if (match := _NAME.fullmatch(each))]
-            if not matches or len(matches) < len(images.names):
-                raise InputError(f"{images.path}: must hold images like 0001_C6_F0099_X30823.jpg")
-            # The last number is the frame of the source video, which was sampled unevenly.
-            matches.sort(key=lambda match: int(match["frame"]))
-            ticks = tuple(int(match["frame"]) - int(matches[0]["frame"]) for match in matches)
-            if len(set(ticks)) < len(ticks):
-                raise InputError(f"{images.path}: two images claim one frame of the source video")
-            camera = int(matches[0]["camera"])
-            tracklet = Tracklet(f"{part}/{person}/{name}", parse_id(person), camera)
-            names = tuple(match.string for match in matches)
-            footage[tracklet] = ImageFiles(images.path, names, ticks)
+    strays += [person / name for person, (_, loose) in people.items() for name in loose]
     report_left_out(folder, strays, "as they are in no tracklet's folder")
+
+    footage: dict[Tracklet, Footage] = {}
+    places = (person / name for person, (tracklets, _) in people.items() for name in tracklets)
+    for place, images in list_each(ImageFiles.in_folder, places).items():
+        camera, timed = _timed(images)
+        person = place.parent.name
+        footage[Tracklet(f"{part}/{person}/{place.name}", parse_id(person), camera)] = timed
     return footage
+
+
+def _timed(images: ImageFiles) -> tuple[int, ImageFiles]:
+    """The camera, and the images by their frame in the source video, which was sampled unevenly."""
+    matches = [match for name in images.names if (match := _NAME.fullmatch(name))]
+    if not matches or len(matches) < len(images.names):
+        raise InputError(f"{images.path}: must hold images like 0001_C6_F0099_X30823.jpg")
+    matches.sort(key=lambda match: int(match["frame"]))
+    ticks = tuple(int(match["frame"]) - int(matches[0]["frame"]) for match in matches)
+    if len(set(ticks)) < len(ticks):
+        raise InputError(f"{images.path}: two images claim one frame of the source video")
+    names = tuple(match.string for match in matches)
+    return int(matches[0]["camera"]), ImageFiles(images.path, names, ticks)

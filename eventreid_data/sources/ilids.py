@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from .._support.listing import list_folder
+from .._support.listing import list_each, list_folder
 from ..errors import InputError
 from ..media.footage import Footage, ImageFiles
 from ..tracklets import Split, Tracklet
@@ -21,9 +21,8 @@ _SPLIT_FILES = (f"train-test people splits/{_SPLIT_NAME}", _SPLIT_NAME)
 def read(root: Path) -> Source:
     folder = locate(root, "sequences/cam1", "iLIDS-VID")
     places = tracklet_folders(require(folder, "sequences"))
-    footage: dict[Tracklet, Footage] = {
-        tracklet: ImageFiles.in_folder(place) for tracklet, place in places.items()
-    }
+    images = list_each(ImageFiles.in_folder, places.values())
+    footage: dict[Tracklet, Footage] = {each: images[place] for each, place in places.items()}
     return Source(folder, footage, lambda: read_splits(folder, places), QUERY_CAMERA, one_size=True)
 
 

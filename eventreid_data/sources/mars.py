@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from .._support.listing import find, list_folder
+from .._support.listing import find, list_each, list_folder
 from .._support.text import read_lines
 from ..errors import InputError
 from ..media.footage import ImageFiles
@@ -105,5 +105,5 @@ def read_name_list(path: Path) -> list[str]:
 def _list_images(images: Path) -> list[str]:
     """The published name lists are the folders' listings in plain character order."""
     people = sorted(list_folder(images)[0])
-    listings = (sorted(os.listdir(images / person)) for person in people)
+    listings = map(sorted, list_each(os.listdir, (images / each for each in people)).values())
     return [name for listing in listings for name in listing if _NAME.fullmatch(name)]

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Collection
 from pathlib import Path
 
-from .._support.listing import list_folder
+from .._support.listing import list_each, list_folder
 from .._support.text import read_text
 from ..errors import InputError
 from ..media.footage import Footage, ImageFiles
@@ -30,9 +30,8 @@ _SPLIT_FILES = (
 def read(root: Path) -> Source:
     folder = locate(root, "multi_shot", "PRID-2011")
     places = tracklet_folders(require(folder, "multi_shot"))
-    footage: dict[Tracklet, Footage] = {
-        tracklet: ImageFiles.in_folder(place) for tracklet, place in places.items()
-    }
+    images = list_each(ImageFiles.in_folder, places.values())
+    footage: dict[Tracklet, Footage] = {each: images[place] for each, place in places.items()}
     return Source(folder, footage, lambda: read_splits(folder, places), QUERY_CAMERA, one_size=True)
 
 

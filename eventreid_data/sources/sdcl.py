@@ -16,7 +16,7 @@ import numpy as np
 
 from .._support.arrays import Array, Events
 from .._support.compiled import kernel
-from .._support.listing import find, list_folder, with_suffix
+from .._support.listing import find, list_each, list_folder, with_suffix
 from ..errors import InputError
 from ..events.array import EVENT, sort_events
 from ..media.footage import ImageFiles
@@ -130,7 +130,7 @@ def _read(root: Path, dataset: ModuleType, camera: str, title: str, example: str
         raise not_found(root, title, f"files like {example}")
     folder = only(event_trees, root, title)
     places = dataset.tracklet_folders(folder)
-    files = {tracklet: _mat_files(place) for tracklet, place in places.items()}
+    files = list_each(_mat_files, places.values())
     first_pixel, size = _pixel_range([path for paths in files.values() for path in paths], folder)
 
     # The authors keep dark and blurred copies too, and we cannot tell which of several is meant.
@@ -139,7 +139,7 @@ def _read(root: Path, dataset: ModuleType, camera: str, title: str, example: str
     for tracklet, place in places.items():
         rgb_place = rgb_trees[0] / place.relative_to(folder) if len(rgb_trees) == 1 else None
         rgb = ImageFiles.in_folder(rgb_place) if rgb_place else None
-        passages[tracklet] = _MatFrames(place, files[tracklet], size, first_pixel, rgb)
+        passages[tracklet] = _MatFrames(place, files[place], size, first_pixel, rgb)
     above = max(2, len(folder.relative_to(root).parts))
     return EventSource(
         folder,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from .._support.listing import list_folder, with_suffix
+from .._support.listing import list_each, list_folder, with_suffix
 from ..errors import InputError
 from ..media.footage import VIDEO_SUFFIXES
 from ..media.images import IMAGE_SUFFIXES
@@ -58,6 +58,7 @@ class Tree:
             people = [part / name for part in parts for name in self._folders_in(part)]
         else:
             people = [self.folder / name for name in names]
+        self._listings = _listed_below(people)
         self.places = [place for person in people for place in self._places_of(person)]
         _require_one_spelling(self.folder, (place.person for place in self.places))
         _require_one_spelling(self.folder, (str(parse_id(each.camera)) for each in self.places))
@@ -125,21 +126,30 @@ class Tree:
         return folders
 
     def _places_of(self, person: Path) -> Iterator[Place]:
-        cameras, files = _listed(person)
+        cameras, files = self._listings[person]
         if loose := with_suffix(files, IMAGE_SUFFIXES + VIDEO_SUFFIXES):
             raise InputError(f"{person / loose[0]}: not in a camera's folder; {_LAYOUT}")
         self._strays += [person / name for name in files] if cameras or files else [person]
         for camera in cameras:
-            folders, files = _listed(person / camera)
+            folders, files = self._listings[person / camera]
             if files:
                 yield Place(person / camera, files, person.name, camera)
             elif not folders:
                 self._strays.append(person / camera)
             for path in (person / camera / name for name in folders):
-                too_deep, files = _listed(path)
+                too_deep, files = self._listings[path]
                 self._strays += [path / name for name in too_deep] if too_deep or files else [path]
                 if files:
                     yield Place(path, files, person.name, camera)
+
+
+def _listed_below(people: list[Path]) -> dict[Path, tuple[list[str], list[str]]]:
+    """The listings of people's folders, of their cameras, and of the cameras' sub-folders."""
+    listings, level = {}, people
+    for _ in range(3):
+        listings.update(list_each(_listed, level))
+        level = [folder / name for folder in level for name in listings[folder][0]]
+    return listings
 
 
 def _listed(folder: Path) -> tuple[list[str], list[str]]:

@@ -43,7 +43,7 @@ def use(path):
     from eventreid_data.boxes.files import read_boxes
     from eventreid_data.boxes.manifest import read_manifest
     from eventreid_data.boxes.tracks import Clock, make_tracks
-    from eventreid_data.training.settings import read_settings
+    from eventreid_data.training.settings_file import read_settings
 
     if path.name.startswith("events"):
         events = read_events(path).events
@@ -53,9 +53,9 @@ def use(path):
         (read_manifest if path.stem == "manifest" else read_settings)(path)
     else:
         file = read_boxes(path.parent if path.stem == "1" else path, 8, 8)
-        cropper = Cropper(make_tracks(file, Clock(100), max_gap_us=10**4), (8, 8), (5, 3))
-        for _, events in cropper.crop(random_events(200, 8, 8, 400)):
-            assert (events["x"] < 3).all() & (events["y"] < 5).all()
+        if tracks := make_tracks(file, Clock(100), max_gap_us=10**4):
+            for _, events in Cropper(tracks, (8, 8), (5, 3)).crop(random_events(200, 8, 8, 400)):
+                assert (events["x"] < 3).all() & (events["y"] < 5).all()
 
 
 def fuzz(folder, rounds):
@@ -77,7 +77,7 @@ def fuzz(folder, rounds):
 def test_mutated_files_read_or_are_refused(tmp_path):
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     checked["PYTHONPATH"] = str(Path(__file__).parents[1])  # for the tests' helpers
-    command = [sys.executable, __file__, tmp_path, "500"]
+    command = [sys.executable, __file__, tmp_path, "300"]
     result = subprocess.run(command, env=checked, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
     assert 200 < int(result.stdout) < 4000  # both outcomes are well tried

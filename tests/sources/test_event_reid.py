@@ -91,6 +91,19 @@ def test_the_release_converts_with_no_options_and_keeps_unlabelled_frames(cli, t
     assert store.edges_us("002/cam01")[0] == 66_000_000_125
 
 
+def test_a_stream_with_a_background_keeps_only_what_is_in_its_boxes(cli, tmp_path):
+    root = save_release(tmp_path / "root", people=(1,), missing=(9, 10))
+    path = root / "Event_ReId/001/cam01/events.txt"
+    background = random_events(5000, 50, 640, 33_300 * FRAMES, start_us=66_000_000_124)
+    background["y"] += 91
+    rows = (path.read_text() + text_of(background, 1000)).splitlines()[1:]
+    path.write_text("\n".join(sorted(rows, key=lambda row: float(row.split()[0]))))
+    cli("convert", "event-reid", root, "-o", tmp_path / "s")
+    counts = open_store(tmp_path / "s").frames("001/cam01").sum((1, 2, 3))
+    assert len(counts) == 9
+    assert 940 < counts.min() <= counts.max() < 1000  # without the row and column past the box
+
+
 def test_a_bad_passage_can_be_skipped(cli, tmp_path):
     root = save_release(tmp_path / "root")
     (root / "Event_ReId/001/cam01/labels/label.json").write_text("{")

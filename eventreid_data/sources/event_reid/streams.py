@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..._support.arrays import Array, Events
+from ..._support.compiled import kernel
 from ...boxes.files import read_boxes
 from ...errors import InputError
 from ...events.windows import RECORDING_WINDOW_US as FRAME_US
@@ -18,6 +19,8 @@ from .text_files import SENSOR, Size, TextPassage, load, span_of
 _EVENTS_TO_SAMPLE = 4000
 _CUT_OUT_SHARE = 0.9
 """With this share of its events in boxes, a file has had everything but the person removed."""
+_MARGIN_PX = 10
+"""A label may count its last row in, and an event at a frame's end may belong to the next box."""
 
 
 class _Labels:
@@ -69,25 +72,23 @@ class LabelledStream(TextPassage):
 
     def _in_boxes(self, events: Events, sensor: Size, labels: _Labels) -> Iterator[Chunk]:
         origin_us, share = _best_origin(events, labels)
-        first, last = labels.frames[[0, -1]].tolist()
+        # If only the person's events are left in the file, those of unlabelled frames count too.
         is_cut_out = share >= _CUT_OUT_SHARE
-        if is_cut_out:  # then the events of unlabelled frames are the person's too
-            first, last = _frames_of(events, origin_us)
-        else:
-            logging.getLogger(__name__).warning(
-                f"{self.files[0]}: only {share:.0%} of the events in labelled frames lie in a box, "
-                "and only those are kept. In the release nearly all do"
-            )
-        frames = self._cut(events, origin_us, first, last)
-        numbers = np.arange(first, last + 1)
-        has_label = np.isin(numbers, labels.frames)
-        for (part, times_us), box, is_labelled in zip(
-            frames, labels.boxes_at(numbers), has_label, strict=True
-        ):
-            if is_cut_out and (reach := extent(part)) is not None:
-                # A label may count its last row and column in, and an interpolated box may be off.
-                box = _grown(box, reach, at_most=1 if is_labelled else max(sensor))
+        first, last = _frames_of(events, origin_us) if is_cut_out else labels.frames[[0, -1]]
+        frames, numbers = self._cut(events, origin_us, first, last), np.arange(first, last + 1)
+        boxes, has_label = labels.boxes_at(numbers), np.isin(numbers, labels.frames)
+        kept = 0
+        for (part, times_us), box, is_labelled in zip(frames, boxes, has_label, strict=True):
+            if is_cut_out and not is_labelled and (reach := extent(part)) is not None:
+                box = np.hstack([np.minimum(box, reach)[:2], np.maximum(box, reach)[2:]])
+            on_sensor = box.clip(0, [sensor[1], sensor[0]] * 2)
+            kept += _pull_in(part, on_sensor, _MARGIN_PX if is_cut_out else 0)
             yield Chunk(part, *times_us, sensor, box)
+        if kept < len(events):
+            logging.getLogger(__name__).warning(
+                f"{self.files[0]}: left out {len(events) - kept:,} of its {len(events):,} events, "
+                "which lie in no box"
+            )
 
     def _cut(
         self, events: Events, origin_us: int, first: int, last: int
@@ -127,8 +128,17 @@ def _best_origin(events: Events, labels: _Labels) -> tuple[int, float]:
     return origin_us, inside / labelled
 
 
-def _grown(box: Array, wanted: Array, at_most: int) -> Array:
-    """`box`, with each side moved outwards by up to `at_most` pixels to take in `wanted`."""
-    outwards = np.array([-1, -1, 1, 1])
-    grown: Array = box + outwards * np.clip((wanted - box) * outwards, 0, at_most)
-    return grown
+@kernel
+def _pull_in(events: Events, box: Array, margin: int) -> int:
+    """Move events within `margin` of the box onto its edge. Returns how many it then holds."""
+    left, top, right, bottom = box
+    if right <= left or bottom <= top:
+        return 0
+    count = 0
+    for event in events:
+        x, y = np.int64(event["x"]), np.int64(event["y"])
+        nearest_x, nearest_y = min(max(x, left), right - 1), min(max(y, top), bottom - 1)
+        if abs(x - nearest_x) <= margin and abs(y - nearest_y) <= margin:
+            event["x"], event["y"] = nearest_x, nearest_y
+            count += 1
+    return count
