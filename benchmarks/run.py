@@ -12,7 +12,7 @@ from timing import header, on_cores
 
 SECTIONS = (
     *("simulation", "conversion", "sources", "stores", "recordings"),
-    *("scoring", "networks", "scale"),
+    *("scoring", "deployment", "scale"),
 )
 
 if __name__ == "__main__":

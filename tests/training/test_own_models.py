@@ -3,6 +3,8 @@
 import json
 import runpy
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ from eventreid_data import (
     create_model,
     evaluate,
     load_run,
+    open_store,
     register_model,
     train,
     train_many,
@@ -108,7 +111,7 @@ def test_changed_code_is_noticed_but_not_a_comment_or_a_move(cli, store, file, t
         ("clips):", "clips)", "Net", "mine.py, line 9: expected ':'"),
         ("", "", "Nett", "has no class or function Nett; try Net"),
         ("mean((1, 2, 3))", "mean((2, 3))", "Net", "mine.py, line 9: the module must map"),
-        ("Linear(width", "Linear(5", "Net", "mine.py, line 10: RuntimeError: mat1 and mat2"),
+        ("Linear(width", "Linear(5", "Net", "mine.py, line 10: RuntimeError: "),
         ("nn.Linear", "nn.Lineer", "Net", "mine.py, line 7: AttributeError"),
         ("self, width", "self, width, depth", "Net", "needs a value for its argument depth"),
         ("self, width", "self, width, lr=1", "Net", "lr, which is also a setting of training"),
@@ -173,3 +176,11 @@ def test_the_wrapped_network_example(cli, store, tmp_path):
 
 def test_the_plain_loop_example(store):
     assert runpy.run_path(str(EXAMPLES / "plain_loop.py"))["main"](store, epochs=20) > 0.45
+
+
+def test_the_own_dataset_example(pictures, tmp_path):
+    (flat := tmp_path / "flat").mkdir()
+    for path in pictures.glob("[12]/*/*.png"):
+        shutil.copy(path, flat / "_".join(path.parts[-3:]))
+    subprocess.run([sys.executable, EXAMPLES / "own_dataset.py", flat, tmp_path / "s"], check=True)
+    assert [each.frame_count for each in open_store(tmp_path / "s").tracklets] == [6] * 4

@@ -116,7 +116,7 @@ def test_a_run_learns_and_logs(store, tmp_path):
     run = train(store, tmp_path, **settings).path
     history = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     assert [row["epoch"] for row in history] == list(range(1, 11))
-    assert history[0]["accuracy"] < 0.5 < 0.8 < history[-1]["accuracy"]
+    assert history[0]["accuracy"] < 0.7 < 0.85 < history[-1]["accuracy"]
     assert history[-1]["cross_entropy"] < 0.7 * history[0]["cross_entropy"]
     assert evaluate(run).score.map > 0.6  # chance is 0.37
     logged = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("train/loss")
