@@ -1,13 +1,18 @@
+from .boxes.labelled import LabelledRecording
 from .datasets.batches import IdentitySampler
 from .datasets.clips import ClipDataset
 from .degrade import AverageBlur, LineBlur, LowLight, Occlusion, register_degradation
 from .errors import InputError
 from .evaluation.comparison import compare
+from .evaluation.embedded import embed
 from .evaluation.embeddings import Embedder
 from .evaluation.protocols import Evaluation, evaluate, evaluate_all
+from .evaluation.search import search
 from .evaluation.settings import ScoreSettings
+from .evaluation.summaries import summarise_splits
 from .events.accumulation import accumulate
 from .events.windows import Windows
+from .export.onnx import export_onnx
 from .export.stores import export_store
 from .export.yolo import export_yolo
 from .formats.contents import Contents
@@ -20,10 +25,10 @@ from .models.factory import create_model
 from .models.registry import register_model
 from .models.reid import Output
 from .pipeline.convert import convert
-from .pipeline.crop import CropSettings, crop
+from .pipeline.crop import crop
 from .pipeline.reaccumulate import reaccumulate
 from .pipeline.relabel import relabel
-from .pipeline.settings import ConvertSettings, WorkOptions
+from .pipeline.settings import ConvertSettings, CropSettings, WorkOptions
 from .pipeline.simulate import simulate
 from .pipeline.simulate_file import simulate_file
 from .simulation.sensor import Sensor
@@ -56,6 +61,7 @@ __all__ = [
     "FrameKind",
     "IdentitySampler",
     "InputError",
+    "LabelledRecording",
     "LineBlur",
     "LowLight",
     "Occlusion",
@@ -81,8 +87,10 @@ __all__ = [
     "cosine_distances",
     "create_model",
     "crop",
+    "embed",
     "evaluate",
     "evaluate_all",
+    "export_onnx",
     "export_recording",
     "export_store",
     "export_yolo",
@@ -96,12 +104,14 @@ __all__ = [
     "register_source",
     "relabel",
     "score",
+    "search",
     "share",
     "show_recording",
     "show_store",
     "simulate",
     "simulate_file",
     "stream_events",
+    "summarise_splits",
     "train",
     "train_many",
     "verify",

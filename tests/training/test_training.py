@@ -20,12 +20,12 @@ from eventreid_data.evaluation.protocols import evaluate
 from eventreid_data.models import MODELS
 from eventreid_data.models.recipes import DataFacts
 from eventreid_data.training import losses
-from eventreid_data.training.loop import train
-from eventreid_data.training.runs import Run, load_run
 from eventreid_data.training.folders import CHECKPOINT
+from eventreid_data.training.loop import train
+from eventreid_data.training.optimiser import learning_rate
+from eventreid_data.training.runs import Run, load_run
 from eventreid_data.training.settings import TrainSettings
 from eventreid_data.training.settings_file import read_settings
-from eventreid_data.training.optimiser import learning_rate
 from eventreid_data.training.trainer import Trainer
 
 SMALL_NET = ("--model", "test_resnet", *TINY_TRAINING)
@@ -96,7 +96,9 @@ def test_replacing_the_recipe_keeps_only_what_was_stated():
 def test_a_wrong_setting_is_refused_before_torch_loads(tmp_path, flags, cause):
     without_torch = "import sys; sys.modules['torch'] = None; " + EVENTREID[-1]
     command = [sys.executable, "-c", without_torch, "train", "store", "-o", tmp_path / "run"]
-    assert cause in subprocess.run([*command, *flags.split()], capture_output=True, text=True).stderr
+    assert (
+        cause in subprocess.run([*command, *flags.split()], capture_output=True, text=True).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,9 @@ def test_a_recipe_grows_with_the_data(people, size, expected):
     values = TrainSettings("spike-lite").completed(MODELS["spike-lite"], facts)
     assert tuple(values[n] for n in ("height", "width", "people_per_batch", "features")) == expected
     for_fifty = values["epochs"].apply(replace(facts, people=50))
-    assert values["epochs"].apply(facts) == pytest.approx(for_fifty * max(1, people / 50) ** 0.5, abs=1)
+    assert values["epochs"].apply(facts) == pytest.approx(
+        for_fifty * max(1, people / 50) ** 0.5, abs=1
+    )
 
 
 def test_a_run_learns_and_logs(store, tmp_path):

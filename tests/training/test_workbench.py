@@ -195,7 +195,9 @@ def test_the_streamer_takes_frames_of_any_size(store, tmp_path):
 @pytest.mark.parametrize("size", [(64, 64), (32, 16), (40, 24)])
 def test_the_feed_gives_the_same_with_and_without_its_cache(store, tmp_path, size):
     clips = ClipDataset(store, clip_len=6, modality="both", height=size[0], width=size[1])
-    draws = Schedule(clips.pids, train(store, tmp_path, **LITE | {"epochs": 0}).settings).batches(0)[0]
+    draws = Schedule(clips.pids, train(store, tmp_path, **LITE | {"epochs": 0}).settings).batches(
+        0
+    )[0]
     source = feed.Feed(clips, virtual_motion=0.5, with_grey=True)
     plain, stored = source[draws], source.stored(draws)
     assert source.fill_cache(1, lambda _: None)
