@@ -18,7 +18,15 @@ _HELD_BYTES = 1 << 20
 
 
 class Appender:
-    """An array that grows by rows, in constant memory, and widens its type when rows need it."""
+    """An array that grows by rows, in constant memory, and widens its type when rows need it.
+
+    Args:
+        group: The HDF5 group that gets the array.
+        name: The array's name there.
+        row_shape: The shape of one row.
+        dtype: The type to begin with.
+        chunk_rows: How many rows are packed together, and so must be unpacked together.
+    """
 
     def __init__(
         self,
@@ -39,6 +47,7 @@ class Appender:
         self._tail = np.empty((0, *row_shape), dtype)
 
     def append(self, rows: Array) -> None:
+        """Add rows at the end. Those that do not fill a chunk wait for the next call."""
         if rows.dtype != self.dtype and not np.can_cast(rows.dtype, self.dtype):
             needed = np.min_scalar_type(rows.max(initial=0))
             if needed.itemsize > self.dtype.itemsize:
@@ -53,6 +62,7 @@ class Appender:
         self._tail = rows[whole:]
 
     def close(self) -> None:
+        """Write what is still held."""
         if len(self._tail):
             padding = np.zeros((self._chunk_rows - len(self._tail), *self._row_shape), self.dtype)
             self._pack(np.concatenate([self._tail, padding]))
@@ -84,6 +94,7 @@ class Appender:
         return self._dataset
 
     def _widen(self, dtype: np.dtype[np.generic]) -> None:
+        """Write the array again in a wider type, one chunk at a time."""
         narrow, chunks, tail = self._flush(), self._written_chunks, self._tail
         del self._group[self._name]  # it stays readable while we hold it
         shape, old_dtype = (self._chunk_rows, *self._row_shape), self.dtype
@@ -101,12 +112,20 @@ def read_chunks(
     dtype: DTypeLike,
     as_type: DTypeLike | None = None,
 ) -> Array:
-    """The rows of these chunks, end to end. A damaged chunk fails its Adler-32 check."""
-    chunks, rows, corner = list(chunks), chunk_shape[0], (0,) * (len(chunk_shape) - 1)
-    size = math.prod(chunk_shape)
+    """The rows of some chunks, end to end. A damaged chunk fails its Adler-32 check.
+
+    Args:
+        dataset: An array that `Appender` wrote.
+        chunks: The numbers of the chunks.
+        chunk_shape: The shape of one chunk, its number of rows first.
+        dtype: The stored type.
+        as_type: The type of the result, if it is another.
+    """
+    chunks, size = list(chunks), math.prod(chunk_shape)
+    rows, *row_shape = chunk_shape
+    corner, chunk_bytes = (0,) * len(row_shape), size * np.dtype(dtype).itemsize
     result = np.empty((len(chunks), size), as_type or dtype)
     for place, chunk in enumerate(chunks):
-        packed = dataset.read_direct_chunk((chunk * rows, *corner))[1]
-        unpacked = deflate.zlib_decompress(packed, size * np.dtype(dtype).itemsize)
-        result[place] = np.frombuffer(unpacked, dtype)
-    return result.reshape(len(chunks) * rows, *chunk_shape[1:])
+        _, packed = dataset.read_direct_chunk((chunk * rows, *corner))
+        result[place] = np.frombuffer(deflate.zlib_decompress(packed, chunk_bytes), dtype)
+    return result.reshape(len(chunks) * rows, *row_shape)

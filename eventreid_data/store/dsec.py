@@ -1,5 +1,6 @@
 """Events inside an HDF5 group, in the layout of the DSEC dataset."""
 
+import math
 from collections.abc import Iterator
 
 import h5py
@@ -29,6 +30,7 @@ class EventWriter:
         self._index = Appender(group, schema.MS_TO_IDX, (), np.uint64, 1024)
 
     def append(self, events: Events) -> None:
+        """Add events, none of them earlier than those before."""
         if not len(events):
             return
         times = events["t"] - self._start_us
@@ -42,6 +44,7 @@ class EventWriter:
         self._columns["p"].append(events["p"].view(np.uint8))
 
     def close(self) -> None:
+        """Write what is still held, and end the index with the number of events."""
         self._index.append(np.array([self._count], np.uint64))
         for array in (*self._columns.values(), self._index):
             array.close()
@@ -52,7 +55,7 @@ def read_event_parts(group: h5py.Group, start_us: int, total: int) -> Iterator[E
     columns = {name: group[schema.EVENTS][name] for name in _COLUMNS}
     for first in range(0, total, _PART_EVENTS):
         events = np.empty(min(total - first, _PART_EVENTS), EVENT)
-        chunks = range(first // _CHUNK_EVENTS, -(-(first + len(events)) // _CHUNK_EVENTS))
+        chunks = range(first // _CHUNK_EVENTS, math.ceil((first + len(events)) / _CHUNK_EVENTS))
         for name, column in columns.items():
             values = read_chunks(column.id, chunks, (_CHUNK_EVENTS,), column.dtype)
             events[name] = values[: len(events)]

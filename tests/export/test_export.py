@@ -52,8 +52,9 @@ def test_the_text_layout_converts_back_to_the_same_frames(cli, store, tmp_path):
     cli("export", store, "--format", "text", "-o", tmp_path / "out")
     assert np.loadtxt(tmp_path / "out/ID003/cam_2/ID003_c2_006.txt").shape[1] == 4
     cli("convert", "event-reid", tmp_path / "out", "-o", tmp_path / "back")
-    back = open_store(tmp_path / "back").frames("ID003/cam_2")
-    assert np.array_equal(back, open_store(store).frames("3/cam2"))
+    back, original = open_store(tmp_path / "back"), open_store(store)
+    assert np.array_equal(back.frames("3/cam2"), original.frames("3/cam2"))
+    assert (back.kind, back.manifest.splits) == (original.kind, original.manifest.splits)
 
 
 @pytest.mark.parametrize("windows", [{}, {"count": 9000}])
