@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,11 @@ from ..errors import InputError
 from ..evaluation.contenders import Scorer
 from ..evaluation.ranks import is_first_rank, wait_for_ranks
 from ..evaluation.summaries import summarise_splits
+from ..models.registry import model_spec
 from ..store.reader import Store
 from ..training.folders import SPLIT_PREFIX
 from ..training.loop import TrainOptions, train
-from ..training.settings import TrainSettings
+from ..training.settings import OPTIONS, TrainSettings
 from .catalogue import Experiment, Row
 from .outcome import Outcome
 from .stores import Data
@@ -58,11 +59,19 @@ class Reproduction:
             raise InputError(f"{self.experiment.name} itself varies `{min(clash)}`")
         datasets = self.experiment.tested_on
         at_hand = [name for name in datasets if self.data.path(name, self.output)]
-        for row in self.experiment.trained_rows:
-            recipe: dict[str, Any] = {"recipe": "paper"} if row.paper else {}
-            settings = TrainSettings(**recipe | row.settings | self.changes)
+        rows = self.experiment.trained_rows
+        if unused := self.changes.keys() - {name for row in rows for name in self._changes(row)}:
+            raise InputError(f"no model of {self.experiment.name} has the setting `{min(unused)}`")
+        for row in rows:
+            recipe = {"recipe": "paper"} if row.paper else {}
+            settings = TrainSettings(stated=recipe | row.settings | self._changes(row))
             for name in at_hand or datasets:
                 yield Cell(row, row.trained_on.get(name, name), name, settings)
+
+    def _changes(self, row: Row) -> dict[str, Any]:
+        """A setting that only some of the table's models have goes to those."""
+        known = OPTIONS | model_spec(row.settings.get("model", OPTIONS["model"].default)).options
+        return {name: value for name, value in self.changes.items() if name in known}
 
     def plan(self) -> Rows:
         """A table of the runs that `run` would make."""
@@ -106,7 +115,7 @@ class Reproduction:
         figures = []
         for split in range(min(count, self.splits or count)):
             place = self.output / "runs" / name / f"{SPLIT_PREFIX}{split}"
-            run = train(trained_on, place, replace(settings, split=split), self.options)
+            run = train(trained_on, place, settings, self.options, split=split)
             wait_for_ranks()
             figures.append(scorer.score(run).figures)
         return summarise_splits(figures)

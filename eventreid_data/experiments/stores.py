@@ -3,17 +3,23 @@
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ..degrade import LineBlur
 from ..errors import InputError, require_choice
 from ..evaluation.ranks import is_first_rank
 from ..pipeline.convert import convert
-from ..pipeline.event_reid import SOURCE as EVENT_REID
-from ..pipeline.event_reid import convert_event_reid
-from ..pipeline.settings import ConvertSettings, WorkOptions
 from ..store.reader import Store, open_store
 
-DATASETS = ("mars", "prid", "ilids", EVENT_REID, "evreid")
+# RGB is kept where some row trains on it. EvReID's size is the one that its authors use.
+_CONVERSION: dict[str, dict[str, Any]] = {
+    "mars": {},
+    "prid": {"keep_rgb": True},
+    "ilids": {"keep_rgb": True},
+    "event-reid": {},
+    "evreid": {"keep_rgb": True, "height": 256, "width": 128},
+}
+DATASETS = tuple(_CONVERSION)
 NAMES = (*DATASETS, "prid-blurred", "ilids-blurred")
 ANY = "*"
 _POLL_S = 1
@@ -56,20 +62,14 @@ class Data:
             return open_store(path)
         if not is_first_rank():
             return _once_converted(path)
-        root, options = self.folders[dataset], WorkOptions(progress=progress)
-        if dataset == EVENT_REID:
-            return convert_event_reid(root, path, options=options)
-        if dataset == "evreid":  # at the size that its authors use
-            settings = ConvertSettings(height=256, width=128, keep_rgb=True)
-            return convert(dataset, root, path, settings, options)
-        # Some rows train on RGB. Only MARS has none such, and is too large to keep it idly.
-        blur = (LineBlur(),) if dataset != name else ()
-        settings = ConvertSettings(degradations=blur, keep_rgb=dataset != "mars")
-        return convert(dataset, root, path, settings, options)
+        settings = _CONVERSION[dataset] | (
+            {"degradations": (LineBlur(),)} if dataset != name else {}
+        )
+        return convert(dataset, self.folders[dataset], path, progress=progress, **settings)
 
 
 def _once_converted(path: Path) -> Store:
-    """Wait for the first rank. A barrier would time out, and torchrun ends us if that rank fails."""
+    """Wait for the first rank. A barrier would time out, and torchrun ends us if it fails."""
     while True:
         try:
             return open_store(path)
