@@ -77,7 +77,9 @@ def grouping(count=6000, threshold=0.3):
         tree = linkage(squareform(1 - units @ units.T, checks=False), "average")
         return fcluster(tree, 1 - threshold, "distance")
 
-    ours = partial(group_alike, embeddings, threshold)
+    def ours():
+        return group_alike(unit_vectors(embeddings), threshold)
+
     pairs = set(zip(ours(), by_scipy(), strict=True))
     assert len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
     our_seconds, their_seconds = race(ours, by_scipy, rounds=3, warm_up=False)

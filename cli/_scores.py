@@ -109,7 +109,7 @@ def print_scores(figures: dict[str, Any], as_json: bool = False) -> None:
     if "eer" in figures:
         say(_verification_line(figures))
     if figures["used_pictures"]:
-        say("Training used the store's pictures.")
+        say("Training used pictures as well as events.")
 
 
 def _ranking_line(figures: dict[str, Any]) -> str:

@@ -159,8 +159,9 @@ class _Labels:
         query_ids, gallery_ids, query_cams, gallery_cams = (np.ravel(each) for each in given)
         if not shape == (len(query_ids), len(gallery_ids)) == (len(query_cams), len(gallery_cams)):
             raise InputError(
-                f"distances are {shape}, for {len(query_ids)} query ids, {len(gallery_ids)} gallery "
-                f"ids, {len(query_cams)} query cameras and {len(gallery_cams)} gallery cameras"
+                f"distances are {shape}, for {len(query_ids)} query ids, "
+                f"{len(gallery_ids)} gallery ids, {len(query_cams)} query cameras and "
+                f"{len(gallery_cams)} gallery cameras"
             )
         junk = gallery_ids == (str(JUNK) if gallery_ids.dtype.kind == "U" else JUNK)
         return cls(*_codes(query_ids, gallery_ids), *_codes(query_cams, gallery_cams), junk)

@@ -92,7 +92,7 @@ class Comparison:
         if single := [each.name for each in self.results if each.seeds == 1]:
             notes.append(f"With one seed, the interval of {listed(single)} omits training noise.")
         if pictured := [each.name for each in self.results if each.scores["used_pictures"]]:
-            notes.append(f"The training of {listed(pictured)} used the store's pictures.")
+            notes.append(f"The training of {listed(pictured)} used pictures as well as events.")
         for each in self.results:
             if each.difference and each.difference.within_noise:
                 pair = f"{each.name} and {each.difference.baseline}"
@@ -175,7 +175,7 @@ def _rows(records: Iterable[dict[str, object]]) -> Rows:
 
 def _spelled(values: list[Any]) -> str:
     def word(value: object) -> str:
-        if value is None:
+        if value in (None, ""):
             return "none"
         if isinstance(value, bool):
             return "yes" if value else "no"

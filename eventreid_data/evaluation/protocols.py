@@ -86,11 +86,11 @@ class Evaluation:
     def saved(self) -> SavedScore:
         """This score in the form that is kept with the run."""
         run, store, settings = self.embedder.run, self.store, self.trial.settings
-        by_default = [
-            name
-            for name in ("split", "people", "protocol", "ap")
-            if resolved(replace(settings, **dict.fromkeys([name])), run, store) == settings
-        ]
+        by_default = []
+        for name in ("split", "people", "protocol", "ap"):
+            left_open: dict[str, Any] = {name: None}
+            if resolved(replace(settings, **left_open), run, store) == settings:
+                by_default.append(name)
         frames = {name: store.settings.get(name) for name in _FRAME_SETTINGS}
         return SavedScore(
             figures=self.figures(),

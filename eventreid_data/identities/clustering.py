@@ -1,7 +1,7 @@
-"""Average-linkage clustering by cosine similarity, in memory that grows only with the input.
+"""Average-linkage clustering in memory that grows only with the input.
 
 SciPy's linkage wants every pairwise distance, which for MARS is 1.7 GB, and cannot keep pairs
-apart. Here the mean similarity of two groups is the dot product of their mean unit vectors.
+apart. Here the mean similarity of two groups is the dot product of their mean vectors.
 """
 
 import itertools
@@ -11,14 +11,13 @@ import numpy as np
 
 from .._support.arrays import Array
 from .._support.progress import progress_bar
-from ..metrics import unit_vectors
 from ..store.reader import Store
 
 _BLOCK_ROWS = 512
 
 
 def group_alike(
-    embeddings: Array,
+    vectors: Array,
     threshold: float,
     apart: Iterable[tuple[int, int]] = (),
     progress: bool = False,
@@ -26,16 +25,16 @@ def group_alike(
     """Join the two most alike groups for as long as their mean similarity is above `threshold`.
 
     Args:
-        embeddings: `(N, D)`.
-        threshold: A cosine similarity.
+        vectors: `(N, D)`, of about length 1. The similarity of two is their dot product.
+        threshold: A similarity.
         apart: Pairs of rows that must never share a group.
         progress: Show a progress bar.
 
     Returns:
         Each row's group. Groups are numbered from 0 in the order of their first rows.
     """
-    groups = _Groups(embeddings, apart)
-    with progress_bar("Tracklets grouped", len(embeddings), shown=progress) as advance:
+    groups = _Groups(vectors, apart)
+    with progress_bar("Tracklets grouped", len(vectors), shown=progress) as advance:
         while open_before := np.count_nonzero(groups.is_open):
             groups.find_partners()
             # Joining others only averages their similarities, so no better partner can appear.
@@ -49,13 +48,13 @@ def group_alike(
 class _Groups:
     """A group is known by its first row. It is open until it is absorbed, or has no partner."""
 
-    def __init__(self, embeddings: Array, apart: Iterable[tuple[int, int]]):
-        count = len(embeddings)
+    def __init__(self, vectors: Array, apart: Iterable[tuple[int, int]]):
+        count = len(vectors)
         self.is_open = np.ones(count, bool)
         self.similarity = np.full(count, -np.inf)
         self._partner = np.arange(count)
         self._changed = np.ones(count, bool)
-        self._means = unit_vectors(embeddings).astype(np.float32)
+        self._means = np.array(vectors, np.float32)
         self._sizes = np.ones(count)
         self._absorbed_by = np.arange(count)
         self._apart: list[set[int]] = [set() for _ in range(count)]

@@ -41,7 +41,7 @@ def training_chart(history: Sequence[dict[str, float]], names: Sequence[str], la
         rows = [row for row in history if name in row]
         epochs, values = [row["epoch"] for row in rows], [row[name] for row in rows]
         axes.plot(epochs, values, marker="." if len(rows) <= 30 else "", label=name)
-    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
     if len(names) > 1:
         axes.legend(frameon=False)
     return _drawn(axes)

@@ -109,7 +109,7 @@ def _training(evaluation: Evaluation) -> dict[str, Any]:
     settings = {
         name: Path(value).name if isinstance(value, str) else value
         for name, value in run.settings.record().items()
-        if value is not None
+        if value not in (None, "")
     }
     return {"settings": settings, "source": evaluation.store.source, "curves": curves}
 

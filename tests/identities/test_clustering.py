@@ -35,7 +35,7 @@ def by_plain_loop(points, threshold, apart):
 def test_groups_are_those_of_scipys_average_linkage(seed, count, threshold):
     points = np.random.default_rng(seed).normal(size=(count, 6))
     expected = fcluster(linkage(points, "average", "cosine"), 1 - threshold, "distance")
-    assert together(group_alike(points, threshold)) == together(expected)
+    assert together(group_alike(unit_vectors(points), threshold)) == together(expected)
 
 
 @given(st.integers(0, 2**32), st.integers(2, 14), st.floats(-0.9, 0.6))
@@ -43,7 +43,7 @@ def test_pairs_that_must_stay_apart_do_so_whatever_joins_them(seed, count, thres
     random = np.random.default_rng(seed)
     points = random.normal(size=(count, 4))
     apart = [pair for pair in combinations(range(count), 2) if random.random() < 0.15]
-    groups = group_alike(points, threshold, apart)
+    groups = group_alike(unit_vectors(points), threshold, apart)
     assert all(groups[first] != groups[second] for first, second in apart)
     assert together(groups) == together(by_plain_loop(points, threshold, apart))
 

@@ -79,5 +79,7 @@ def test_names_stay_text_in_tables():
     cells = list(csv.reader(io.StringIO(as_csv(rows))))
     assert cells == [["<b>x</b>", "'=1+1", "a_b%"], ["-1.5", "'@a", "b|c"]]
     less, greater = r"\textless{}", r"\textgreater{}"
-    assert rf"{less}b{greater}x{less}/b{greater} & =1+1 & a\_b\% \\" in " ".join(as_latex(rows).split())
+    assert rf"{less}b{greater}x{less}/b{greater} & =1+1 & a\_b\% \\" in " ".join(
+        as_latex(rows).split()
+    )
     assert as_markdown(rows).startswith(r"| \<b\>x\</b\> | =1+1 | a\_b% |")
