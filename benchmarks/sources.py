@@ -5,6 +5,8 @@ them, and are in the page cache. SDCL's tree holds 20 of them, with each trackle
 mean length of iLIDS-VID's. Both sides run in one process on one core, without start-up.
 Decoding is what the datasets' own loaders do: Pillow for pictures, SciPy for MATLAB files and
 NumPy for text; `read_events` decodes HDF5. At a ratio of 0.5, converting takes twice as long.
+So small a tree is spread over some 48 shards, whose upkeep is about a sixth of its time, and far
+less of a whole dataset's. Market-1501's row also simulates 8 frames from each picture.
 The RAW, DAT and AEDAT4 rows stream 8 million events of a real recording, repeated, against the
 fastest of evutils, faery and evt3.
 """

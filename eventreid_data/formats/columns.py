@@ -97,7 +97,7 @@ def likely_order(columns: Sequence[Array], size: tuple[int, int] | None) -> str:
         is_inside = np.all((x >= 0) & (x < width) & (y >= 0) & (y < height))
         fits = bool(is_polarity and is_inside and not np.any(x % 1) and not np.any(y % 1))
         mostly_rises = np.count_nonzero(t[1:] < t[:-1]) <= len(t) // 10
-        return fits, fits and mostly_rises
+        return fits, fits and bool(mostly_rises)
 
     return max(_USUAL_ORDERS, key=evidence)
 

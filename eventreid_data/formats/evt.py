@@ -62,12 +62,12 @@ def decode_evt2(
     used = count = trigger_count = 0
     room = len(events) - _MOST_EVENTS_A_WORD
     while used < len(words) and count < room and trigger_count < len(triggers):
-        word = np.int64(words[np.uint64(used)])
+        word = int(words[np.uint64(used)])
         kind, t_us = word >> 28, laps_us + (high << 6) + ((word >> 22) & 0x3F)
         if kind <= _EVT2_ON:
             x, y = (word >> 11) & 0x7FF, word & 0x7FF
             if len(masks):
-                count = _put_vector(events, count, np.int64(masks[used]), x, y, t_us, kind)
+                count = _put_vector(events, count, int(masks[used]), x, y, t_us, kind)
             else:
                 count = _put(events, count, x, y, t_us, kind)
         elif kind == TIME_HIGH:
@@ -93,7 +93,7 @@ def decode_evt3(
     used = count = trigger_count = 0
     room = len(events) - _MOST_EVENTS_A_WORD
     while used < len(words) and count < room and trigger_count < len(triggers):
-        word = np.int64(words[np.uint64(used)])
+        word = int(words[np.uint64(used)])
         kind, value, position, on = word >> 12, word & 0xFFF, word & 0x7FF, word & 0x800
         used += 1
         if kind <= _COLUMN:

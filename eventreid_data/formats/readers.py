@@ -155,11 +155,11 @@ def read_events(
     """Read all of a recording, in file order and on the file's own clock.
 
     Args:
-        path: The file. Its ending chooses the format.
-        height: The sensor's height, for a file that does not give it. Also `sensor_height`.
-        width: The sensor's width. Also `sensor_width`.
-        time_unit: The unit of times in a text or array file that does not name one, such as "s".
-        **options: Any other field of `ReadOptions`, such as `stream="left"`.
+        path: A recording that fits in memory, at 13 bytes an event.
+        height: With `width`, the size of the sensor. Needed only if the file has none.
+        width: In pixels, like `height`.
+        time_unit: What a text or array file counts in, if it does not say: "s", "ms", "us" or "ns".
+        **options: `stream`, `columns` and the rest of `ReadOptions`.
 
     Example:
         ```python

@@ -7,17 +7,18 @@ from pathlib import Path
 from .._support.arrays import Array
 from .._support.words import listed
 from ..errors import InputError
+from ..media.reading import read_file
+
+_HDF5_SIGNATURE = b"\x89HDF"
+_HDF5_START = 512  # MATLAB puts a header of its own first
 
 
 def read_variables(path: Path, names: Sequence[str]) -> list[Array]:
     """These arrays of numbers, each with two dimensions."""
+    data = read_file(path)
+    is_hdf5 = any(data.startswith(_HDF5_SIGNATURE, place) for place in (0, _HDF5_START))
     try:
-        data = path.read_bytes()
-        found = (
-            _hdf5_variables(data)
-            if data[:10] == b"MATLAB 7.3" or data[1:4] == b"HDF"
-            else _old_variables(data)
-        )
+        found = _hdf5_variables(data) if is_hdf5 else _old_variables(data)
     except Exception as error:  # SciPy raises a dozen kinds on damaged files
         raise InputError(f"{path}: not a readable MATLAB file ({error})") from error
     for name in names:

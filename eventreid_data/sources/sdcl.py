@@ -3,6 +3,7 @@
 Their folders' names vary, so we go by the tail, such as `cam_a/person_0001/001.mat`.
 """
 
+import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +22,7 @@ from ..errors import InputError
 from ..events.array import EVENT, sort_events
 from ..media.footage import ImageFiles
 from ..media.images import IMAGE_SUFFIXES
+from ..media.reading import read_file
 from . import ilids, prid
 from .layout import not_found, only, readable_folders
 from .matlab import read_variables
@@ -64,6 +66,10 @@ class _MatFrames(Passage):
     def size(self) -> tuple[int, int]:
         return self.frame_size
 
+    def fingerprint(self) -> str:
+        # The files are small, so one hash of them all is quicker than a hash of each.
+        return hashlib.sha256(b"".join(map(read_file, self.files))).hexdigest()
+
     def chunks(self, fps: float | None) -> Iterator[Chunk]:
         """No unit of time is stated, so each file's events are spread over one frame at `fps`."""
         assert fps
@@ -100,10 +106,10 @@ def _pack(
     events: Events,
 ) -> int:
     """Fill `events`, stretching a step of time over `span_us`. Returns a bad row, or -1."""
-    if not len(events):
-        return -1
-    start = min(start, times.min())
-    step = max(usual_step, times.max() - start)
+    end = start
+    for time in times:
+        start, end = min(start, time), max(end, time)
+    step = max(usual_step, end - start)
     scale = (span_us[1] - span_us[0]) / step if step > 0 else 0.0
     for index, event in enumerate(events):
         column, row = x[index] - first_pixel, y[index] - first_pixel

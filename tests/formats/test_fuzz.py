@@ -77,7 +77,7 @@ def fuzz(folder, rounds):
 def test_mutated_files_read_or_are_refused(tmp_path):
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     checked["PYTHONPATH"] = str(Path(__file__).parents[1])  # for the tests' helpers
-    command = [sys.executable, __file__, tmp_path, "300"]
+    command = [sys.executable, __file__, tmp_path, "500"]
     result = subprocess.run(command, env=checked, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
     assert 200 < int(result.stdout) < 4000  # both outcomes are well tried
