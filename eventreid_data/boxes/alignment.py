@@ -19,6 +19,7 @@ _NOTICEABLE = 0.03
 _BEYOND_DOUBT = 0.6  # nothing can be clearly better, so no search is needed
 _ROUTINE_TRIALS, _MOST_TRIALS = 12_000, 2_000_000
 _EVENTS_A_TRIAL = 20_000
+_SAME_PEAK_FRAMES = 10
 
 
 class Verdict(NamedTuple):
@@ -56,12 +57,15 @@ class Judge:
         likely = likely_readings(self.statement, self.evidence, self.survey, self.sensor)
         allowed = [reading for reading in likely if self.statement.allows(reading)]
         stated = self.evidence.fit(self.survey, self.statement.reading)
-        own = self._preferred(stated, self._best(allowed))
+        best, *rivals = self._best(allowed)
+        own = self._preferred(stated, best)
         if self.statement.any_offset:
             own = self._at_best_offset(own)
         if own.agreement < _BEYOND_DOUBT or not _convinces(own):
             self._refuse_if_beaten(own, likely)
         if _convinces(own) and self._depends_on_time(own):
+            if self.differ(own.reading, stated.reading) and not self.statement.any_offset:
+                self._require_alone(own, rivals, _ERRORS_IF_LIKELY)
             return Verdict(self._numbered(own).reading, confirmed=True)
         if self.statement.any_offset:
             raise InputError(
@@ -93,18 +97,21 @@ class Judge:
 
     def differ(self, one: Reading, other: Reading) -> bool:
         """Whether two readings put some box more than a frame apart, or on another image."""
-        ends = zip(self.evidence.span_us(one), self.evidence.span_us(other), strict=True)
-        apart_us = max(abs(ours - theirs) for ours, theirs in ends)
-        return apart_us > 1.01 * one.period_us or one.image_size != other.image_size
+        far_apart = self._apart_us(one, other) > 1.01 * one.period_us
+        return far_apart or one.image_size != other.image_size
 
-    def _best(self, readings: list[Reading]) -> Fit:
-        """Narrow the field at a glance, so that only a few need a close study."""
+    def _apart_us(self, one: Reading, other: Reading) -> float:
+        ends = zip(self.evidence.span_us(one), self.evidence.span_us(other), strict=True)
+        return max(abs(ours - theirs) for ours, theirs in ends)
+
+    def _best(self, readings: list[Reading]) -> list[Fit]:
+        """The few best fits, in order. A glance narrows the field, so that few need a study."""
         for effort, kept in ((GLANCE, 48), (LOOK, 5), (STUDY, 1)):
             if len(readings) > kept or effort is STUDY:
                 fits = self.evidence.fits(self.survey, readings, effort)
                 fits.sort(key=lambda fit: -fit.at_least(_ERRORS_IF_LIKELY))
                 readings = [fit.reading for fit in fits[:kept]]
-        return fits[0]
+        return fits
 
     def _preferred(self, stated: Fit, best: Fit) -> Fit:
         """Defaults and round rates hold, unless another reading is better by more than luck."""
@@ -144,39 +151,45 @@ class Judge:
             return other
         return own
 
-    def _searched(self, own: Reading, rates: bool, most_trials: int) -> list[Fit]:
-        """The convincing fits at any offset, with this reading's rate, or with any likely one."""
-        periods_us = dict.fromkeys([own.period_us, *(self.statement.periods_us() if rates else [])])
-        readings = [own._replace(period_us=period_us) for period_us in periods_us]
+    def _searched(self, starts: list[Reading], rates: bool, most_trials: int) -> list[Fit]:
+        """The best fits at any offset, if the first convinces. `rates` tries other rates too."""
+        periods_us = self.statement.periods_us() if rates else []
+        readings = starts + [starts[0]._replace(period_us=period_us) for period_us in periods_us]
+        distinct = list(dict.fromkeys(reading._replace(offset_us=0) for reading in readings))
         origins_us = self.statement.origins_us(self.survey)
-        fits = search_offsets(self.evidence, self.survey, readings, origins_us, most_trials)
-        return [fit for fit in fits if _convinces(fit, _ERRORS_IF_SEARCHED)]
+        fits = search_offsets(self.evidence, self.survey, distinct, origins_us, most_trials)
+        return fits if fits and _convinces(fits[0], _ERRORS_IF_SEARCHED) else []
 
     def _at_best_offset(self, own: Fit) -> Fit:
-        found = self._searched(own.reading, not self.statement.rate, _MOST_TRIALS)
+        starts = [self.statement.reading, own.reading]
+        found = self._searched(starts, not self.statement.rate, _MOST_TRIALS)
         if not found or (_convinces(own) and found[0].agreement < own.agreement + _NOTICEABLE):
             return own
-        best = found[0]
-        for rival in found[1:]:
-            far_off = abs(rival.reading.offset_us - best.reading.offset_us) > 10 * (
-                best.reading.period_us
-            )
-            if far_off and rival.at_least(1) > best.at_least(1) - 1e-3:
+        self._require_alone(found[0], found[1:], _ERRORS_IF_SEARCHED)
+        return found[0]
+
+    def _require_alone(self, best: Fit, rivals: list[Fit], errors: float) -> None:
+        """A short walk fits wherever someone else took the same path, and then we must not pick."""
+        same_peak_us = (
+            max(_SAME_PEAK_FRAMES, self.evidence.frames_to_cross) * best.reading.period_us
+        )
+        for rival in rivals:
+            as_good = rival.at_least(errors) > best.at_least(errors + 1)
+            if as_good and self._apart_us(rival.reading, best.reading) > same_peak_us:
                 raise InputError(
-                    f"{self.subject} agree with its events equally at several offsets; pass "
+                    f"{self.subject} agree with its events about equally in several ways; pass "
                     f"{self.statement.arguments(best.reading)}, or else "
                     f"{self.statement.arguments(rival.reading)}"
                 )
-        return best
 
     def _refuse_if_beaten(self, own: Fit, likely: list[Reading]) -> None:
-        best = self._best(likely)
+        best = self._best(likely)[0]
         if not (_convinces(best) and best.agreement >= _BEYOND_DOUBT):
             start = best.reading if _convinces(best) else own.reading
             # The search should cost little beside reading the events, however many there are.
             least_trials = _ROUTINE_TRIALS if self.survey.complete else _ROUTINE_TRIALS // 10
             trials = max(least_trials, self.survey.event_count // _EVENTS_A_TRIAL)
-            rivals = self._searched(start, rates=True, most_trials=trials)
+            rivals = self._searched([start], rates=True, most_trials=trials)
             if rivals and (not _convinces(best) or _beats(rivals[0], best)):
                 best = rivals[0]
         if _convinces(best) and _beats(best, own):

@@ -98,6 +98,8 @@ def make_tracks(
             straight lines.
         min_us: Shorter tracks are dropped.
     """
+    if all(box.track is None for box in file.boxes):
+        raise InputError(f"{file.path}: has no track ids")
     tracks = []
     for track_id, boxes in by_track(set(file.boxes)).items():
         boxes = _one_a_frame(file, boxes)

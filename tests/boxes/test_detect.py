@@ -13,6 +13,7 @@ from eventreid_data.boxes import detection
 from eventreid_data.boxes.following import follow_boxes, follow_detections
 from eventreid_data.boxes.labelled import LabelledRecording
 from eventreid_data.boxes.placement import place_boxes
+from eventreid_data.evaluation.embeddings import Embedder
 from eventreid_data.media.video import read_video, write_video
 
 
@@ -80,6 +81,15 @@ def test_a_manifest_is_detected_and_exported(cli, recording, tmp_path, blobs):
     assert names == ["1-r-000009.txt", "1-r-000010.txt", "2-b-000009.txt", "2-b-000010.txt"]
 
 
+def test_a_run_lends_its_network_to_the_tracker(cli, run, recording, tmp_path, blobs, monkeypatch):
+    vectors, embed = [], Embedder.events
+    monkeypatch.setattr(
+        Embedder, "events", lambda *given: vectors.append(embed(*given)) or vectors[-1]
+    )
+    cli("crop", recording, "--detect", "any.pt", "--run", run, "-o", tmp_path / "s")
+    assert (len(vectors), events_in(open_store(tmp_path / "s"))) == (1, 60_000)
+
+
 def test_a_video_is_mapped_by_its_offset_and_homography(cli, recording, tmp_path, blobs):
     image = np.full((128, 192, 3), 255, np.uint8)
     image[:64, 32:64] = 0
@@ -142,6 +152,7 @@ import os, sys, numpy as np, torch
 from eventreid_cli.main import main
 from eventreid_data.boxes.detection import Detector, import_ultralytics
 from eventreid_data.boxes.files import read_boxes
+from eventreid_data.evaluation.embeddings import Embedder
 from eventreid_data.media.video import write_video
 
 def forbid(event, details):
