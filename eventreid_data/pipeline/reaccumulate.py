@@ -92,10 +92,10 @@ class _TrackletTask:
         """Without interpolation, when an event fell between two images means nothing."""
         if not self.stored.image_count or self.store.settings.get("upsample") != 1:
             return
-        windows, times_us = self.settings.windows, self.store.image_times_us(self.stored.key)
-        edges_us = np.arange(0, times_us[-1], windows.window_us or times_us[-1] + 1)
-        timed = windows.count or windows.bins or windows.voxel_bins
-        if timed or not np.isin(edges_us, times_us).all():
+        windows, grid_us = self.settings.windows, self._image_grid_us()
+        edges_us = np.arange(0, grid_us[-1], windows.window_us) if windows.window_us else []
+        needs_timing = windows.count or windows.bins or windows.voxel_bins
+        if needs_timing or not np.isin(edges_us, grid_us).all():
             raise InputError(
                 f"{self.store.path}: was simulated without interpolation, so its events bunch at "
                 f"the start of each image interval and cannot fill frames of {windows}; convert "
@@ -109,12 +109,18 @@ class _TrackletTask:
         times_us = self.store.image_times_us(self.stored.key).tolist()
         self._copy_pictures(sink, times_us)
         end_us = max([timing.end_us, *times_us])
-        image_ends_us = times_us[1:] if self.settings.windows.per_image else []
+        image_ends_us = self._image_grid_us()[1:] if self.settings.windows.per_image else []
         self._push_events(sink, marks_us=[*image_ends_us, end_us])
         sink.writer.seen_in(timing.recording, end_us)
         sink.close(self.stored.fingerprint)
         shard.copy_note(self.store, timing.recording)
         advance(self.work)
+
+    def _image_grid_us(self) -> list[int]:
+        """The images' times. Frames that are one per image also mark those of missing images."""
+        per_image = self.store.kind.windows.per_image
+        read = self.store.edges_us if per_image else self.store.image_times_us
+        return list(read(self.stored.key).tolist())
 
     def _copy_pictures(self, sink: EventSink, times_us: list[int]) -> None:
         store, key = self.store, self.stored.key

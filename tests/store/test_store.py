@@ -90,6 +90,18 @@ def test_grey_pictures_are_kept_or_made_from_colour(tmp_path, store):
     assert np.abs(colour.grey("1/cam1") - np.array(by_pillow, int)).max() <= 1
 
 
+@pytest.mark.parametrize("windows", [{}, {"window_ms": 80}])
+def test_cutting_again_keeps_the_empty_frames_of_missing_pictures(tmp_path, windows):
+    folder = save_images(tmp_path / "root/1/cam1", noise(12))
+    (folder / "0005.png").unlink()
+    kept = converted(tmp_path / "root", tmp_path / "kept", keep_events=True)
+    direct = converted(tmp_path / "root", tmp_path / "direct", upsample=1, **windows)
+    assert len(kept.frames("1/cam1")) == 11
+    assert contents(reaccumulate(kept, tmp_path / "again", workers=1, **windows)) == contents(
+        direct
+    )
+
+
 def test_a_store_describes_itself_in_plain_words(cli, tmp_path):
     save_images(tmp_path / "root/1/cam1", noise(2))
     converted(tmp_path / "root", tmp_path / "store", fps=29.999999999999996)
