@@ -13,10 +13,11 @@ Values = dict[str, Any]
 
 PATH = click.Path(path_type=Path)
 POSITIVE = click.IntRange(min=1)
-VIDEO_SOURCES = ("mars", "prid", "ilids", "duke", "lsvid", "folder")
 
 
 def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -26,10 +27,12 @@ def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def output(what: str) -> Callable[[Command], Command]:
+    """The required `-o`, with `what` as its help."""
     return cloup.option("-o", "--output", type=PATH, required=True, help=what)
 
 
 def comma_list(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[str, ...]:
+    """Read an option such as `3,7,10`."""
     return tuple(name.strip() for name in (text or "").split(",") if name.strip())
 
 

@@ -10,6 +10,7 @@ from accelerate import PartialState
 from torch import Tensor
 
 from .._support.seeds import derive_seed
+from ..datasets.clip_frames import evenly_spread
 from ..errors import InputError
 from ..models.layers.fusion import fusing
 from ..models.layers.lif import NormLIF
@@ -25,6 +26,7 @@ from .watching import Watcher
 _SAVE_SPACING = 100
 """A run trains this many times as long as a save took before it saves again."""
 _PIXELS_WORTH_COMPILING = 1e8
+_CLIPS_FOR_STATISTICS = 4
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def fit(plan: Plan, ranks: PartialState, options: TrainOptions) -> None:
         held.enter_context(faults_shown_in(file_of(plan.spec)))
         model = _starting_model(plan)
         if run.finished:
-            run.tensors = run.tensors or _weights(model)
+            run.tensors = run.tensors or _weights(_with_statistics(model, plan))
             _save(plan, ranks)
             return
         _require_workable_batch(plan, model, ranks)
@@ -161,6 +163,17 @@ def _starting_model(plan: Plan) -> ReidModel:
                 "out those that change the network's shape"
             ) from error
     return model.train()
+
+
+@torch.no_grad()
+def _with_statistics(model: ReidModel, plan: Plan) -> ReidModel:
+    """An untrained spiking network is silent until it has seen a batch, so show it one."""
+    is_spiking = any(hasattr(layer, "binary_steps") for layer in model.modules())
+    if is_spiking and not plan.parent:
+        places = evenly_spread(len(plan.clips), _CLIPS_FOR_STATISTICS)
+        with fusing(False):
+            model(torch.stack([plan.clips[place]["img"] for place in places]))
+    return model
 
 
 def _require_workable_batch(plan: Plan, model: ReidModel, ranks: PartialState) -> None:

@@ -32,7 +32,8 @@ SMALL_NET = ("--model", "test_resnet", *TINY_TRAINING)
 PLAIN_MODEL = """
 from torch import nn
 def plain():
-    return nn.Sequential(nn.AdaptiveAvgPool3d((2, 8, 4)), nn.Flatten(), nn.LazyLinear(8, bias=False))
+    pool = nn.AdaptiveAvgPool3d((2, 8, 4))
+    return nn.Sequential(pool, nn.Flatten(), nn.LazyLinear(8, bias=False))
 """
 
 
