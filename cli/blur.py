@@ -76,7 +76,7 @@ def _degradation_names() -> tuple[str, ...]:
 @cloup.option(
     "--keep-rgb/--no-keep-rgb",
     default=True,
-    help="Store the degraded colour pictures beside the frames. That doubles the time.",
+    help="Store the degraded colour pictures beside the frames. They take most of the time and the space.",
 )
 def blur(source: str, root: Path, output: Path, preset: str | None, **values: Any) -> None:
     """Convert a dataset with blur, occlusion or low light.

@@ -1,18 +1,16 @@
 """Asking the processor for events before they are needed."""
 
+from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic
 
 EVENTS_AHEAD = 256
 
 
-@intrinsic
-def prefetch(typing_context: Any, events: Any, index: Any) -> Any:
-    """In a kernel, start loading `events[index]`. An index past the end does no harm."""
-
+def _prefetch(typing_context: Any, events: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(events)(context, builder, arguments[0])
         address = builder.bitcast(
@@ -26,3 +24,7 @@ def prefetch(typing_context: Any, events: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(events, index), generate
+
+
+prefetch: Callable[..., None] = intrinsic(_prefetch)
+"""In a kernel, `prefetch(events, index)` starts to load one. An index past the end does no harm."""

@@ -17,7 +17,8 @@ class Clock:
     Args:
         frames: How many there are.
         fps: Their mean rate, gaps aside. None for a single frame.
-        steady: Whether every frame lies within one interval of its place at that rate.
+        steady: Whether every frame lies within one interval of its place at that rate, and at
+            most a few intervals differ from the usual one by over a quarter.
         gap_us: A longer step than this is a pause in the recording.
     """
 
@@ -36,4 +37,6 @@ class Clock:
         steps_us = steps_us[steps_us <= gap_us]
         interval_us = float(steps_us.mean())
         drift_us = np.abs(np.cumsum(steps_us - interval_us)).max()
-        return cls(len(times_us), 1e6 / interval_us, bool(drift_us < interval_us), gap_us)
+        odd_steps = np.sum(np.abs(steps_us / np.median(steps_us) - 1) > 0.25)
+        steady = drift_us < interval_us and odd_steps <= max(2, len(steps_us) / 50)
+        return cls(len(times_us), 1e6 / interval_us, bool(steady), gap_us)

@@ -29,7 +29,7 @@ def stretched(pixels: Pixels, bit_depth: int, owner: object) -> Pixels:
         )
     if white == 65535:
         return pixels
-    return np.rint(pixels * np.float32(65535 / white)).astype(np.uint16)
+    return np.asarray(np.rint(pixels * np.float32(65535 / white)), np.uint16)
 
 
 def to_eight_bits(pixels: Pixels) -> Image:

@@ -34,7 +34,7 @@ def ticks_of(folder: Path, names: Sequence[str]) -> tuple[int, ...] | None:
     if not steps:
         return None
     if 0 in steps:
-        first, second = names[steps.index(0) :][:2]
+        first, second = names[steps.index(Decimal(0)) :][:2]
         raise InputError(f"{folder}: {first} and {second} have the same number; keep one of them")
     usual = median_low(steps)
     even_steps = sum(abs(step - usual) <= usual / 4 for step in steps)

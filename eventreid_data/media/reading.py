@@ -1,9 +1,11 @@
 """Reading many small files, ahead of their use where the file system is slow to open them."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
+from uuid import UUID, uuid4
 
 from ..errors import InputError
 
@@ -31,13 +33,19 @@ class FileReader:
     """
 
     def __init__(self) -> None:
+        self._identity = uuid4()
         self._slow_reads = 0
         self._files_ahead = FILES_AHEAD
         self._threads: ThreadPoolExecutor | None = None
         self._fetching: dict[str, Future[bytes]] = {}
 
-    def __reduce__(self) -> tuple[type["FileReader"], tuple[()]]:
-        return FileReader, ()  # another process starts afresh
+    def __reduce__(self) -> tuple[Callable[[UUID], "FileReader"], tuple[UUID]]:
+        return _reader_in_worker, (self._identity,)
+
+    def close(self) -> None:
+        """End the threads now. They also end when the reader is no longer used."""
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
 
     def read(self, paths: Sequence[str], upcoming: Iterable[str] = ()) -> Iterator[bytes]:
         """The bytes of each of `paths`. `upcoming` is what the next calls will probably ask for."""
@@ -67,3 +75,9 @@ class FileReader:
         if self._slow_reads >= _SLOW_READS_IN_A_ROW and not self._threads:
             self._threads = ThreadPoolExecutor(FILES_AHEAD)
         return data
+
+
+@lru_cache(maxsize=1)
+def _reader_in_worker(identity: UUID) -> FileReader:
+    """The jobs of one conversion share a reader in each worker, and so its threads."""
+    return FileReader()

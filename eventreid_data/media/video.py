@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _ASSUMED_RATE = 25  # FFmpeg's own guess for a raw stream that states none
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
 class VideoImage(Picture):
@@ -81,7 +82,7 @@ def declared_rate(path: Path) -> float:
 def frame_times_us(path: Path) -> list[int]:
     """Each frame's time since the first, found without decoding any."""
     with _opened(path) as (container, stream):
-        stamps = [_stamp_s(packet) for packet in container.demux(stream) if _is_shown(packet)]
+        stamps = [_stamp_s(each, container) for each in container.demux(stream) if _is_shown(each)]
         times_s = sorted({stamp for stamp in stamps if stamp is not None})
         if len(times_s) < len(stamps):  # a raw stream, or one whose clock starts again
             rate = float(stream.guessed_rate or _ASSUMED_RATE)
@@ -117,7 +118,7 @@ def _stamped_frames(
     unused_stamps_s: list[float] = []
     frames, packets, reached_s = 0, 0, 0.0
     for packet in container.demux():
-        if (stamp_s := _stamp_s(packet)) is not None:
+        if (stamp_s := _stamp_s(packet, container)) is not None:
             length_s = float((packet.duration or 0) * (packet.time_base or 0))
             reached_s = max(reached_s, stamp_s + length_s)
         if packet.stream is not stream:
@@ -139,9 +140,11 @@ def _require_whole(
 ) -> None:
     """Refuse a file in which no stream, the sound included, lasts as long as the header says."""
     if container.format.name == "mpegts":  # it has no header, but packets of one size
-        if all(container.size % size for size in _TRANSPORT_PACKET_BYTES):
+        if all(path.stat().st_size % size for size in _TRANSPORT_PACKET_BYTES):
             raise InputError(f"{path}: the video is cut short, in the middle of a packet")
         return
+    if container.format.name == "asf" and path.stat().st_size < _asf_size(path):
+        raise InputError(f"{path}: the video is shorter than its header promises")
     promised_s = (container.duration or 0) / 1e6
     if container.format.name == "avi" and stream.time_base:
         # Once its index is gone, FFmpeg shortens an AVI's duration to fit what is left.
@@ -154,12 +157,19 @@ def _require_whole(
         )
 
 
-def _is_shown(packet: "Packet") -> bool:
+def _asf_size(path: Path) -> int:
+    """The bytes that a WMV's header promises. FFmpeg hides the duration of one that has fewer."""
+    with path.open("rb") as file:
+        properties = file.read(1 << 16).partition(_ASF_FILE_PROPERTIES)[2]
+    return int.from_bytes(properties[24:32], "little")  # after the object's size and the file's id
+
+
+def _is_shown(packet: "Packet[Any]") -> bool:
     return packet.size > 0 and not packet.is_discard
 
 
-def _stamp_s(packet: "Packet") -> float | None:
-    in_avi = packet.stream.container.format.name == "avi"  # where only `dts` is from the file
+def _stamp_s(packet: "Packet[Any]", container: "InputContainer") -> float | None:
+    in_avi = container.format.name == "avi"  # where only `dts` is from the file
     stamp = packet.dts if in_avi or packet.pts is None else packet.pts
     return None if stamp is None or not packet.time_base else float(stamp * packet.time_base)
 

@@ -72,7 +72,8 @@ def _greys(images: Array, bit_depth: int | None) -> Array:
     if images.dtype == np.uint16:
         from ..media.depth import bits_in_use, stretched
 
-        if bit_depth is None and (bit_depth := bits_in_use(images)) < 16:
+        if bit_depth is None:
+            bit_depth = bits_in_use(images)
             logging.getLogger(__name__).info(f"The images are taken to have {bit_depth} bits.")
         require_choice("bit_depth", bit_depth, range(8, 17))
         images = stretched(images, bit_depth, "an image")

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -74,14 +74,16 @@ def _size(footage: Collection[Footage], one_size: bool) -> tuple[int, int]:
 
 
 def _readable(files: list[str]) -> Iterator[EncodedImage]:
-    reader, done = FileReader(), 0
-    while done < len(files):
-        try:
-            for data in reader.read(files[done:]):
-                yield EncodedImage(files[done], data)
+    """Those of the files that can be read. No thread is left, since workers may be forked next."""
+    done = 0
+    with closing(FileReader()) as reader:
+        while done < len(files):
+            try:
+                for data in reader.read(files[done:]):
+                    yield EncodedImage(files[done], data)
+                    done += 1
+            except InputError:
                 done += 1
-        except InputError:
-            done += 1
 
 
 def bit_depths(footage: dict[Tracklet, Footage], stated: int | None) -> dict[Tracklet, int]:

@@ -50,9 +50,9 @@ class Interpolator:
         if self._dis is None:
             self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
             self._dis.setFinestScale(0 if max(height, width) <= 128 else 1)
-            # Half the preset's cost, and in-between images come out as true.
-            self._dis.setPatchStride(6)
-            self._dis.setGradientDescentIterations(6)
+            # Under half the preset's cost, and in-between images come out about as true.
+            self._dis.setPatchStride(7)
+            self._dis.setGradientDescentIterations(5)
         pair = [to_eight_bits(before), to_eight_bits(after)]
         if min(height, width) < _MIN_FLOW_SIDE:
             margin = [(0, max(0, _MIN_FLOW_SIDE - side)) for side in (height, width)]

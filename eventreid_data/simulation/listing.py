@@ -94,7 +94,7 @@ def _enqueue(counts: Array, coordinates: Array, queue: Array, key: np.uint64) ->
         for place in range(block.size):
             mask |= np.uint64(block[place] != 0) << np.uint64(place)
         while mask:
-            pixel = np.uint64(first) + trailing_zeros(mask)
+            pixel = np.uint64(first) + trailing_zeros(mask)  # type: ignore[call-arg]
             mask &= mask - np.uint64(1)
             # Fisher and Yates' shuffle, inside out, driven by a linear congruential generator.
             bits = bits * np.uint64(6364136223846793005) + np.uint64(1)

@@ -8,7 +8,8 @@ from .._support.arrays import Array, Pixels
 from .._support.compiled import kernel
 
 _STILL_PX = 0.15  # slower than this is noise, and resampling would make static texture flicker
-_RUN = 512  # pixels that are warped, or passed over, together
+_RUN = 128  # pixels that are warped, or passed over, together
+_LONGEST_SPAN = 2048  # pixels that are warped in one go, so that their scratch stays in the cache
 
 
 class Warp:
@@ -21,7 +22,8 @@ class Warp:
     def __init__(self, before: Pixels, after: Pixels, flow: Array):
         self._before, self._after = before, after
         self._motion = np.empty((2, before.size), np.float32)
-        self._moving_runs, self.fastest_px = _find_motion(flow.reshape(-1), self._motion)
+        self.fastest_px = _split_flow(flow.reshape(-1), self._motion)
+        self._moving_spans = _moving_spans(self._motion)
         self._squares = _squares(before), _squares(after)
 
     def at(self, part: float) -> Pixels:
@@ -32,7 +34,7 @@ class Warp:
             self._squares,
             _places(*self._before.shape),
             self._motion,
-            self._moving_runs,
+            self._moving_spans,
             np.float32(part),
         )
 
@@ -65,23 +67,36 @@ def _pack_squares(image: Pixels, squares: Array) -> None:
 
 
 @kernel
-def _find_motion(flow: Array, motion: Array) -> tuple[Array, float]:
-    """Fill `motion` with rows of dx and dy, 0 where a pixel is still. In a fixed camera's picture
-    most are. Returns whether anything moves in each run of pixels, and the longest vector."""
-    across, down = motion[0], motion[1]
-    squared = np.empty(across.size, np.float32)
+def _split_flow(flow: Array, motion: Array) -> float:
+    """Fill `motion` with rows of dx and dy, 0 where a pixel is still. Returns the longest vector."""
+    across, down, longest = motion[0], motion[1], np.int32(0)
     for i in range(across.size):
         dx, dy = flow[2 * i], flow[2 * i + 1]
-        squared[i] = dx * dx + dy * dy
-        moves = squared[i] >= np.float32(_STILL_PX**2)
+        squared = dx * dx + dy * dy
+        moves = squared >= np.float32(_STILL_PX**2)
         across[i], down[i] = (dx, dy) if moves else (np.float32(0), np.float32(0))
-    moving_runs, longest = np.empty(-(-across.size // _RUN), np.bool_), np.float32(0)
-    for run in range(moving_runs.size):
-        in_run = np.float32(0)
-        for length in squared[run * _RUN : (run + 1) * _RUN]:
-            in_run = length if length > in_run else in_run
-        moving_runs[run], longest = in_run >= np.float32(_STILL_PX**2), max(longest, in_run)
-    return moving_runs, float(np.sqrt(longest))
+        # Positive floats are in the order of their bits, and a maximum of integers vectorises.
+        longest = max(longest, np.float32(squared).view(np.int32))
+    return float(np.sqrt(np.int32(longest).view(np.float32)))
+
+
+@kernel
+def _moving_spans(motion: Array) -> Array:
+    """The start and end of each stretch of pixels that moves. Before a fixed camera, few do."""
+    across, down = motion[0], motion[1]
+    spans, count = np.empty((across.size // _RUN + 1, 2), np.int64), 0
+    for start in range(0, across.size, _RUN):
+        end, moves = min(start + _RUN, across.size), False
+        for i in range(np.uint64(start), np.uint64(end)):
+            moves |= (across[i] != 0) | (down[i] != 0)
+        if not moves:
+            continue
+        if count and spans[count - 1, 1] == start and end - spans[count - 1, 0] <= _LONGEST_SPAN:
+            spans[count - 1, 1] = end
+        else:
+            spans[count] = start, end
+            count += 1
+    return spans[:count]
 
 
 @kernel
@@ -133,16 +148,17 @@ def _between(
     squares: tuple[Array, Array],
     places: Array,
     motion: Array,
-    moving_runs: Array,
+    moving_spans: Array,
     part: np.float32,
 ) -> Pixels:
     between = np.empty_like(before)
     blended = between.reshape(-1)
     _blend(before.reshape(-1), after.reshape(-1), part, blended)
-    early, late = np.empty(_RUN, np.float32), np.empty(_RUN, np.float32)
-    scratch = np.empty_like(early), np.empty(_RUN, np.uint32), np.empty(_RUN, squares[0].dtype)
-    for run in np.flatnonzero(moving_runs):
-        span = slice(run * _RUN, (run + 1) * _RUN)
+    early, late = np.empty(_LONGEST_SPAN, np.float32), np.empty(_LONGEST_SPAN, np.float32)
+    corners, fetched = np.empty(early.size, np.uint32), np.empty(early.size, squares[0].dtype)
+    scratch = np.empty_like(early), corners, fetched
+    for start, end in moving_spans:
+        span = slice(start, end)
         xs, ys, dxs, dys = places[0][span], places[1][span], motion[0][span], motion[1][span]
         _sample(before, squares[0], xs, ys, dxs, dys, -part, scratch, early)
         _sample(after, squares[1], xs, ys, dxs, dys, np.float32(1) - part, scratch, late)

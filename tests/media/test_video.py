@@ -53,7 +53,7 @@ def test_frames_come_evenly_whatever_their_order_in_the_file(tmp_path, name, opt
     assert Clock.of(frame_times_us(video)) == Clock(50, 25, steady=True, gap_us=1_000_000)
 
 
-@pytest.mark.parametrize("ending", ["mkv", "avi", "mp4", "flv", "ts"])
+@pytest.mark.parametrize("ending", ["mkv", "avi", "mp4", "flv", "ts", "wmv"])
 @pytest.mark.parametrize("sound", [(), SOUND])
 def test_a_cut_video_is_refused(tmp_path, ending, sound):
     index_first = ("-movflags", "faststart") * (ending == "mp4")
@@ -113,8 +113,9 @@ def test_a_store_has_one_true_frame_length(tmp_path):
         assert store.edges_us(tracklet.key)[:11].tolist() == list(range(0, 500_001, 50_000))
 
 
-def test_a_video_that_changes_its_rate_gives_frames_of_one_length(tmp_path):
-    slower = ("-vf", "select='lt(n,20)+not(mod(n,5))'", "-fps_mode", "vfr")
+@pytest.mark.parametrize("kept", ["lt(n,20)+not(mod(n,5))", "mod(n,4)"])
+def test_a_video_that_changes_its_rate_gives_frames_of_one_length(tmp_path, kept):
+    slower = ("-vf", f"select='{kept}'", "-fps_mode", "vfr")
     film(tmp_path / "root/1/c1/a.mkv", *slower)
     store = converted(tmp_path / "root")
     assert set(np.diff(store.edges_us("1/c1/a.mkv"))[:-1]) == {store.kind.frame_us}
