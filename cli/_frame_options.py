@@ -32,6 +32,10 @@ def _sensor_option(setting: Field[Any]) -> Callable[[Command], Command]:
     return cloup.option(f"--{ours}", f"--{theirs}", setting.name, type=float, help=meaning)
 
 
+def _number(flag: str, meaning: str) -> Callable[[Command], Command]:
+    return cloup.option(flag, type=POSITIVE, metavar="N", help=meaning)
+
+
 size = cloup.option_group(
     "Frame size",
     cloup.option(
@@ -57,16 +61,9 @@ windows = cloup.option_group(
         help="Cut frames of this duration.  "
         "[default: a frame per image interval, or 33.3 for recordings]",
     ),
-    cloup.option("--count", type=POSITIVE, metavar="N", help="Cut frames of this many events."),
-    cloup.option(
-        "--bins", type=POSITIVE, metavar="N", help="Cut each tracklet into this many equal frames."
-    ),
-    cloup.option(
-        "--voxel-bins",
-        type=POSITIVE,
-        metavar="N",
-        help="Make each frame a voxel grid of this many bins, in place of counts.",
-    ),
+    _number("--count", "Cut frames of this many events."),
+    _number("--bins", "Cut each tracklet into this many equal frames."),
+    _number("--voxel-bins", "Make each frame a voxel grid of this many bins, in place of counts."),
 )
 
 
@@ -84,12 +81,7 @@ _pictures = cloup.option_group(
         metavar="BITS",
         help="Use this many bits of 16-bit pictures.  [default: what the brightest pixel needs]",
     ),
-    cloup.option(
-        "--still-frames",
-        type=POSITIVE,
-        metavar="N",
-        help="Move a single still picture this many times.  [default: 8]",
-    ),
+    _number("--still-frames", "Move a single still picture this many times.  [default: 8]"),
     cloup.option(
         "--still-shift",
         type=float,

@@ -22,6 +22,14 @@ def _degradation_names() -> tuple[str, ...]:
     return tuple(DEGRADATIONS)
 
 
+def _strength(flag: str, metavar: str, meaning: str) -> Any:
+    """An option whose number may be left out."""
+    meaning += " Given alone, it means 0.2."
+    return cloup.option(
+        flag, is_flag=False, flag_value=0.2, type=float, metavar=f"[{metavar}]", help=meaning
+    )
+
+
 @cloup.command()
 @click.argument(
     "source", metavar="SOURCE", type=RegistryChoice(lambda: source_names(footage_only=True))
@@ -40,22 +48,8 @@ def _degradation_names() -> tuple[str, ...]:
         metavar="N",
         help="Blur by averaging this many images, in place of the default line.",
     ),
-    cloup.option(
-        "--occlusion",
-        is_flag=False,
-        flag_value=0.2,
-        type=float,
-        metavar="[SIDE]",
-        help="Add a grey square whose side is this fraction of the height, or 0.2.",
-    ),
-    cloup.option(
-        "--low-light",
-        is_flag=False,
-        flag_value=0.2,
-        type=float,
-        metavar="[GAIN]",
-        help="Multiply the levels by this gain, or by 0.2, and use the noisy sensor.",
-    ),
+    _strength("--occlusion", "SIDE", "Add a grey square of this fraction of the height."),
+    _strength("--low-light", "GAIN", "Multiply the levels by this, and use the noisy sensor."),
     cloup.option(
         "--degrade",
         type=RegistryChoice(_degradation_names),
@@ -76,7 +70,7 @@ def _degradation_names() -> tuple[str, ...]:
 @cloup.option(
     "--keep-rgb/--no-keep-rgb",
     default=True,
-    help="Store the degraded colour pictures beside the frames. They take most of the time and the space.",
+    help="Store the degraded colour pictures too. They take most of the time and the space.",
 )
 def blur(source: str, root: Path, output: Path, preset: str | None, **values: Any) -> None:
     """Convert a dataset with blur, occlusion or low light.

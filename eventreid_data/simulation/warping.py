@@ -68,7 +68,7 @@ def _pack_squares(image: Pixels, squares: Array) -> None:
 
 @kernel
 def _split_flow(flow: Array, motion: Array) -> float:
-    """Fill `motion` with rows of dx and dy, 0 where a pixel is still. Returns the longest vector."""
+    """Fill `motion` with rows of dx and dy, 0 where a pixel is still. Returns the top speed."""
     across, down, longest = motion[0], motion[1], np.int32(0)
     for i in range(across.size):
         dx, dy = flow[2 * i], flow[2 * i + 1]

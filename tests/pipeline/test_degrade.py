@@ -29,8 +29,7 @@ class Grain:
     share: float = 0.1
 
     def apply(self, images, random):
-        for image in images:
-            yield image * (random.random(image.shape) > self.share)
+        return (image * (random.random(image.shape) > self.share) for image in images)
 
 
 @pytest.fixture
