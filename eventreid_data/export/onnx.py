@@ -25,6 +25,7 @@ from .onnx_graph import INPUT, OUTPUT, traced
 
 _CHECKED_BATCHES = (1, 1, 2, 4)
 _TIMED_RUNS = 5
+_ONLY_FATAL = 4  # onnxruntime would log each error as well as raise it
 _NUDGE = 1e-4  # a relative change of the input, some hundred times float32's rounding
 
 _log = logging.getLogger(__name__)
@@ -81,28 +82,23 @@ def export_onnx(
     if output.suffix.lower() != ".onnx":
         raise InputError(f"{output}: the name of an ONNX file must end in .onnx")
     require_new(output, overwrite)
-    import_extra("onnxscript", "onnx")
-    onnxruntime = import_extra("onnxruntime", "onnx")
+    for package in ("onnxscript", "onnxruntime"):
+        import_extra(package, "onnx")
     embedder = Embedder(run, "cpu", module)
     clips = _sample_clips(embedder, sum(_CHECKED_BATCHES))
+    ours = _in_pytorch(embedder, clips)
+    if not np.isfinite(ours).all():
+        raise InputError(f"{embedder.run.path}: its embeddings are not finite, even in PyTorch")
     _log.info("Tracing the network, which for a large one takes up to a minute.")
     content = traced(embedder.model, clips[:2], _description(embedder.run), embedder.run.path)
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 4
     try:
-        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-
-        def by_onnxruntime(batch: Tensor) -> Array:
-            return np.asarray(session.run([OUTPUT], {INPUT: batch.numpy()})[0])
-
+        by_onnxruntime = _loaded(content)
         theirs = np.concatenate([by_onnxruntime(each) for each in clips.split(_CHECKED_BATCHES)])
     except MemoryError:
         raise
     except Exception as error:  # onnxruntime's own kinds share no base class
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{embedder.run.path}: onnxruntime cannot run it ({cause})") from error
-    ours = _in_pytorch(embedder, clips)
     _require_agreement(embedder, clips, ours, theirs)
     with new_file(output, overwrite) as partial:
         partial.write_bytes(content)
@@ -120,6 +116,16 @@ def export_onnx(
         onnxruntime_ms=_latency_ms(by_onnxruntime, clips[:1]),
         threads=torch.get_num_threads(),
     )
+
+
+def _loaded(content: bytes) -> Callable[[Tensor], Array]:
+    """The file as a function, run by onnxruntime on as many threads as PyTorch has."""
+    onnxruntime = import_extra("onnxruntime", "onnx")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = _ONLY_FATAL
+    session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    return lambda clips: np.asarray(session.run([OUTPUT], {INPUT: clips.numpy()})[0])
 
 
 def _sample_clips(embedder: Embedder, count: int) -> Tensor:
