@@ -65,7 +65,8 @@ def train(stores: tuple[Path, ...], output: Path, file: Path | None, **values: A
     from eventreid_data.training.settings import TrainSettings
     from eventreid_data.training.settings_file import read_settings
 
-    how = options.take(values, "device", "workers", "compile", "overwrite") | {"progress": True}
+    how = options.take(values, "device", "workers", "compile", "overwrite")
+    how["progress"] = True
     own, seeds = values.pop("own"), values.pop("seed")
     every_split = values["split"] == "all"
     if every_split:

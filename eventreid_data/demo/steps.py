@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 LABEL = "synthetic-demo"
 PREVIEW = "preview.png"
-_RECORD = "synthetic.json"
+_RECORD = ".synthetic.json"  # hidden, or `convert` would report it as left out
 
 
 def convert_demo(folder: Path, progress: bool = False) -> Store:

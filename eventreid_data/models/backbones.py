@@ -1,9 +1,12 @@
 """Any timm network, run on each frame and averaged over the clip."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
 
+from .layers.stripes import stripe_features
 from .scaling import IMAGENET_COLOURS
 from .weights import Pretrained, timm_network
 
@@ -25,6 +28,24 @@ class FrameMean(nn.Module):
         frames = clips.flatten(0, 1).contiguous(memory_format=torch.channels_last)
         features: Tensor = self.network(frames)
         return torch.unflatten(features, 0, clips.shape[:2]).mean(1)
+
+
+class StripedResNet(nn.Module):
+    """timm's ResNet `name`, with its last `stages` pooled in horizontal `stripes`."""
+
+    def __init__(self, name: str, channels: int, pretrained: Pretrained, stripes: int, stages: int):
+        super().__init__()
+        self.network: Any = timm_network(name, channels, pretrained)
+        self.classified_stripes, self.stages = stripes, stages
+        widths = [each["num_chs"] for each in self.network.feature_info[-stages:]]
+        self.embedding_width = stripes * sum(widths)
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, clips: Tensor) -> Tensor:
+        frames = clips.flatten(0, 1).contiguous(memory_format=torch.channels_last)
+        maps = self.network.forward_intermediates(frames, self.stages, intermediates_only=True)
+        features = stripe_features(maps, self.classified_stripes, clips.dtype)
+        return torch.unflatten(features, 0, (-1, clips.shape[1])).mean(1)
 
 
 def colour_statistics(network: nn.Module) -> tuple[tuple[float, ...], tuple[float, ...]]:

@@ -24,6 +24,10 @@ class Within:
     high: float = math.inf
 
 
+Stripes = Annotated[int, "Pool the body in this many horizontal stripes.", Within(1, 64)]
+PooledStages = Annotated[int, "Pool this many of the network's last stages.", Within(1, 4)]
+
+
 @dataclass(frozen=True)
 class Option:
     """A setting: its name, the type and range of its values, its default and its meaning."""
@@ -38,15 +42,29 @@ class Option:
     def checked(self, value: Any) -> Any:
         """`value` in this setting's type. A wrong one raises `InputError`."""
         if self.kind not in _KIND_WORDS:
-            return value
+            if not is_plain(value):
+                raise InputError(f"`{self.name}` must be a value that JSON can hold, not {value!r}")
+            return tuple(value) if self.kind is tuple and isinstance(value, list) else value
+        if value is None and self.default is None:
+            return None
         value = _converted(value, self.kind)
-        if type(value) is not self.kind:
+        has_right_type = type(value) is self.kind
+        if not has_right_type:
             raise InputError(f"`{self.name}` must be {_KIND_WORDS[self.kind]}, not {value!r}")
         if self.choices:
             require_choice(self.name, value, self.choices)
         if self.within:
             require_range(self.name, value, self.within.low, self.within.high)
         return value
+
+
+def is_plain(value: Any) -> bool:
+    """Whether a run's record, which is JSON, can hold this value."""
+    if isinstance(value, tuple | list):
+        return all(map(is_plain, value))
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and is_plain(each) for key, each in value.items())
+    return value is None or isinstance(value, bool | int | float | str)
 
 
 def _converted(value: Any, kind: type) -> Any:

@@ -7,6 +7,7 @@ import ast
 import copy
 import hashlib
 import inspect
+import json
 import sys
 import textwrap
 import traceback
@@ -21,13 +22,18 @@ from typing import Any
 from torch import nn
 
 from ..errors import InputError
-from .options import suggestion
+from .options import is_plain, suggestion
 from .registry import MODELS, OWN_MODULE, ModelSpec
 
 OwnModel = nn.Module | str
 """A module that is ready built, or "FILE.py:NAME"."""
 
 _LIBRARIES = ("torch", "timm", "torchvision", "eventreid_data", "builtins", "functools")
+# Of a library's layers only these count, so that a newer torch strands no run.
+_TELLING_ATTRIBUTES = (
+    *("stride", "padding", "dilation", "kernel_size", "output_size"),
+    *("dim", "negative_slope", "scale_factor", "mode"),
+)
 
 
 def own_spec(model: OwnModel) -> ModelSpec:
@@ -113,7 +119,7 @@ def code_hash(spec: ModelSpec, network: nn.Module) -> str | None:
     if file := file_of(spec):
         texts.add(_without_comments(Path(file).read_bytes()))
     layers = [(type(layer).__name__, _plain_attributes(layer)) for layer in network.modules()]
-    return hashlib.sha256(repr([sorted(texts), layers]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([sorted(texts), layers]).encode()).hexdigest()
 
 
 def _is_library(thing: Any) -> bool:
@@ -122,24 +128,13 @@ def _is_library(thing: Any) -> bool:
 
 def _plain_attributes(layer: nn.Module) -> list[tuple[str, Any]]:
     """Such as a stride, which changes what a layer does but not the shapes of its weights."""
-    names = getattr(layer, "__constants__", ()) if _is_library(type(layer)) else vars(layer)
-    values = {name: getattr(layer, name, None) for name in names if name[0] != "_"}
-    plain = {name: each for name, each in values.items() if _is_plain(each) and name != "training"}
-    if _is_library(type(layer)):  # a newer torch may add constants, and must not strand a run
-        plain = {name: each for name, each in plain.items() if name in _TELLING_CONSTANTS}
-    return sorted(plain.items())
-
-
-_TELLING_CONSTANTS = (
-    *("stride", "padding", "dilation", "kernel_size", "output_size"),
-    *("dim", "negative_slope", "p", "scale_factor", "mode"),
-)
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, tuple | list):
-        return all(map(_is_plain, value))
-    return isinstance(value, bool | int | float | str)
+    is_users = not _is_library(type(layer))
+    return sorted(
+        (name, value)
+        for name, value in vars(layer).items()
+        if name in _TELLING_ATTRIBUTES or (is_users and name != "training" and name[0] != "_")
+        if is_plain(value)
+    )
 
 
 def _code_of(thing: Any) -> str:
@@ -149,7 +144,7 @@ def _code_of(thing: Any) -> str:
     functions = [each for each in (thing, *vars(thing).values()) if inspect.isfunction(each)]
     return repr(
         [
-            (code.co_code, code.co_names, [each for each in code.co_consts if _is_plain(each)])
+            (code.co_code, code.co_names, [each for each in code.co_consts if is_plain(each)])
             for code in (function.__code__ for function in functions)
         ]
     )

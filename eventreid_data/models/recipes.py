@@ -43,12 +43,12 @@ def by_people(few: Any, many: Any) -> Rule:
     return Rule(lambda data: many if data.is_large else few)
 
 
-def epochs_for(steps: int) -> Rule:
-    """Epochs enough for so many steps. Past 50 people, steps grow with the root of the people."""
+def epochs_for(steps: int, growth: float = 1.0) -> Rule:
+    """Epochs enough for so many steps, times (people / 50) ** `growth` past 50 people."""
 
     def epochs(data: DataFacts) -> int:
-        growth = math.sqrt(max(1, data.people / 50))
-        return math.ceil(steps * growth / data.steps_per_epoch)
+        factor = max(1.0, data.people / 50) ** growth
+        return math.ceil(steps * factor / data.steps_per_epoch)
 
     return Rule(epochs)
 
@@ -64,11 +64,15 @@ def halved_to(few: int, many: int) -> dict[str, Rule]:
     return {"height": Rule(lambda data: side(data, 0)), "width": Rule(lambda data: side(data, 1))}
 
 
+PLAIN_POOLING = {"stripes": 1, "pooled_stages": 1}
+"""One mean over the last stage, as the papers have it."""
+
 GENERAL_RECIPES: dict[str, Recipe] = {
     "tuned": {
         **halved_to(128, 128),
         "people_per_batch": by_people(8, 16),
-        "epochs": epochs_for(2000),
+        "epochs": epochs_for(1000),
+        "clip_len": by_people(2, 4),
         "virtual_motion": Rule(lambda data: 0.5 if data.has_pictures else 0.0),
     },
     # The training that the papers of this field share, which baselines are also given.

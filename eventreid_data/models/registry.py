@@ -15,7 +15,7 @@ from typing import Any, TypeVar, overload
 from .._support.words import listed
 from ..errors import InputError
 from . import bundled
-from .options import Option, Within, options_of, suggestion
+from .options import Option, Within, is_plain, options_of, suggestion
 from .recipes import GENERAL_RECIPES, Recipe, Rule
 
 Builder = TypeVar("Builder", bound=Callable[..., Any])
@@ -63,8 +63,12 @@ class ModelSpec:
 
     @cached_property
     def own_options(self) -> dict[str, Option]:
-        """The builder's arguments, without the facts about the data."""
-        return {name: each for name, each in options_of(self.build).items() if name not in FACTS}
+        """The builder's arguments, but for the facts and those with defaults such as a class."""
+        return {
+            name: option
+            for name, option in options_of(self.build).items()
+            if name not in FACTS and (is_plain(option.default) or option.default is Parameter.empty)
+        }
 
     @property
     def options(self) -> dict[str, Option]:

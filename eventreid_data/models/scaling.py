@@ -45,7 +45,7 @@ class InputScaling(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         if self.colours is None:
             return scale_counts(frames, self.scaling)
-        mean, deviation = self.colours
+        mean, deviation = self.colours.unbind()
         events, rgb = frames[..., :-3, :, :], (frames[..., -3:, :, :] - mean) / deviation
         if not events.shape[-3]:
             return rgb

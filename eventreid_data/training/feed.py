@@ -133,7 +133,8 @@ class Feed(Dataset[Batch]):
     def batches(self, plan: Iterable[list[Draw]], workers: int, pinned: bool) -> Iterator[Batch]:
         """The batches of `plan`, which may span many epochs, so that workers start only once."""
         if not workers:
-            return (self[draws] for draws in plan)
+            batches = map(self.__getitem__, plan)
+            return map(_pinned, batches) if pinned else batches
         loader = DataLoader(
             self,
             batch_size=None,
@@ -151,6 +152,11 @@ def _resized(pictures: Array, height: int, width: int) -> Array:
         return pictures
     size = (width, height)
     return np.stack([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in pictures])
+
+
+def _pinned(batch: Batch) -> Batch:
+    """A GPU can copy from pinned memory while the host goes on."""
+    return {name: each.pin_memory() for name, each in batch.items()}
 
 
 def _use_one_thread(worker: int) -> None:

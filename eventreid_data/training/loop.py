@@ -1,5 +1,6 @@
 """`train`: from a store to a finished run, resuming where an earlier call stopped."""
 
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -92,12 +93,13 @@ def train_many(
     request, options, ranks = _read_arguments(store, settings, options, module, keywords)
     if not (seeds or every_split):
         raise InputError("give `seeds`, or `every_split=True`")
+    splits = range(max(1, request.stores[0].split_count))
+    varied = {"split": splits if every_split else (), "seed": seeds or ()}
+    choices = [[(name, each) for each in values] for name, values in varied.items() if values]
     output, requests = Path(output), {}
-    for split in range(max(1, request.stores[0].split_count)) if every_split else [None]:
-        for seed in seeds or [None]:
-            own = {name: n for name, n in (("split", split), ("seed", seed)) if n is not None}
-            name = "-".join(f"{name}-{number}" for name, number in own.items())
-            requests[name] = replace(request, settings=replace(request.settings, **own))
+    for chosen in itertools.product(*choices):
+        name = "-".join(f"{setting}-{value}" for setting, value in chosen)
+        requests[name] = request.stating(dict(chosen))
     with _holding(output, request, ranks):
         if (output / folders.CHECKPOINT).exists() and not options.overwrite:
             raise InputError(f"{output}: holds a single run; choose another folder")
@@ -164,8 +166,8 @@ def _plan(request: Request, path: Path, shared: dict[str, Any]) -> Plan:
     folders.require_room_for_runs(path)
     if (path / folders.CHECKPOINT).exists():
         return continued_plan(request, Run.read(path))
-    stated = shared | dict(request.settings.stated)
-    return new_plan(replace(request, settings=TrainSettings.from_record(stated)), path)
+    unstated = {name: each for name, each in shared.items() if name not in request.settings.stated}
+    return new_plan(request.stating(unstated), path)
 
 
 def _shared_settings(run: Run) -> dict[str, Any]:
@@ -183,7 +185,7 @@ def _settings_of_set(requests: dict[str, Request], folder: Path) -> dict[str, An
     varied = {part: getattr(found.settings, part) for part in ("split", "seed") if part in name}
     if any((part in name) != (part in begun[0].name) for part in ("split", "seed")):
         raise InputError(f"{folder}: holds runs such as {begun[0].name}; choose another folder")
-    plan = continued_plan(replace(request, settings=replace(request.settings, **varied)), found)
+    plan = continued_plan(request.stating(varied), found)
     if found.code:
         found.model(plan.spec)
     return _shared_settings(plan.run) | {

@@ -27,7 +27,7 @@ def from_version_1(record: dict[str, Any], tensors: dict[str, Any]) -> dict[str,
     else:
         settings.pop("vgg_weights", None)
         del settings["perceptual_weight"]
-    if "ssam" in settings:
+    if "ssam" in settings or settings["model"] in ("resnet18", "resnet50"):
         settings |= {"stripes": 1, "pooled_stages": 1}
     frame_us = data["windows"]["window_us"]
     statistics = ("running_mean", "running_var", "num_batches_tracked")

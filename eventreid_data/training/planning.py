@@ -36,6 +36,11 @@ class Request:
     module: OwnModel | None
     device: torch.device
 
+    def stating(self, settings: dict[str, Any]) -> "Request":
+        """The same request with these settings stated too."""
+        stated = {**self.settings.stated, **settings}
+        return replace(self, settings=TrainSettings.from_record(stated))
+
     @property
     def own_model(self) -> OwnModel | None:
         """The caller's own network, however they gave it."""

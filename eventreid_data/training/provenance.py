@@ -67,7 +67,7 @@ class TrainingData:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "TrainingData":
         """The data whose `record()` this is."""
-        return cls(**record | {"kind": FrameKind.from_record(record["kind"])})
+        return replace(cls(**record), kind=FrameKind.from_record(record["kind"]))
 
     @classmethod
     def of(cls, clips: ClipDataset, validation: list[StoredTracklet]) -> "TrainingData":

@@ -98,7 +98,7 @@ class TrainSettings:
     )
     lr_step = _whole(30, "The epochs between drops of the rate.", low=1)
     lr_factor = _Setting(1 / 3, "What each drop multiplies the rate by.", low=0)
-    weight_decay = _Setting(0.05, "How strongly weights are pulled towards zero.", low=0)
+    weight_decay = _Setting(0.1, "How strongly weights are pulled towards zero.", low=0)
     precision = _Setting(
         "auto",
         "Mixed precision. With auto it is bf16 where the hardware has it.",

@@ -124,6 +124,17 @@ def test_a_bad_file_is_shown_at_its_line(cli, store, file, tmp_path, old, new, n
     assert not (tmp_path / "run").exists()
 
 
+def test_defaults_of_any_kind_survive_a_checkpoint(cli, store, file, tmp_path):
+    arguments = "width, sizes=(1, 2), depth: int = None, act=nn.ReLU"
+    body = BODY.replace("width):", f"{arguments}):").replace(
+        "8)\n", "8)\n        self.sizes = sizes\n"
+    )
+    file.write_text(HEAD + body)
+    command = ("train", store, "-o", tmp_path / "run", "--model", f"{file}:Net", *QUICK)
+    assert "8 queries" in cli(*command, "--set", "sizes=[3,4]")
+    assert load_run(tmp_path / "run").model(f"{file}:Net").encoder.sizes == (3, 4)
+
+
 def test_a_model_may_ask_for_raw_counts(file):
     file.write_text(HEAD + "    raw_counts = True\n" + BODY)
     counts = torch.full((2, 1, 2, 128, 64), 7.0)

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+from ..options import PooledStages, Stripes
+from ..recipes import PLAIN_POOLING
 from ..registry import register_model
 
 
@@ -13,5 +15,18 @@ def timm_model(name: str, channels: int, height: int, width: int, pretrained: bo
     return FrameMean(name, channels, height, width, pretrained)
 
 
+def resnet(
+    name: str,
+    channels: int,
+    pretrained: bool | str,
+    stripes: Stripes = 4,
+    pooled_stages: PooledStages = 3,
+) -> Any:
+    """Build a ResNet that is pooled as the spiking networks are, so that they compare fairly."""
+    from ..backbones import StripedResNet
+
+    return StripedResNet(name, channels, pretrained, stripes, pooled_stages)
+
+
 for _name in ("resnet18", "resnet50"):
-    register_model(_name, partial(timm_model, _name), replayable=True)
+    register_model(_name, partial(resnet, _name), recipes={"paper": PLAIN_POOLING}, replayable=True)

@@ -48,6 +48,8 @@ class Fusable:
 
     @cached_property
     def _compiled(self) -> Callable[..., Any]:
+        # A CUDA build of torch would warn, on a machine with no GPU, that it finds no CUDA.
+        logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)
         return torch.compile(self._plain, dynamic=True)
 
     def __call__(self, fused: bool, *arguments: Any) -> Any:

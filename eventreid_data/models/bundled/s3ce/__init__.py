@@ -5,7 +5,8 @@ from functools import partial
 from typing import Annotated, Any, Literal
 
 from ....errors import InputError
-from ...options import Within
+from ...options import PooledStages, Stripes, Within
+from ...recipes import PLAIN_POOLING
 from ...registry import register_model
 
 _LEAST_STFS_SIDE = 64
@@ -37,8 +38,8 @@ def s3ce(
     ] = "off",
     tau: Annotated[float, "The neurons' time constant, in frames.", Within(1)] = 2.0,
     threshold: Annotated[float, "The neurons' firing threshold.", Within(1e-6)] = 0.5,
-    stripes: Annotated[int, "Pool the body in this many horizontal stripes.", Within(1, 64)] = 4,
-    pooled_stages: Annotated[int, "Pool this many of the last stages.", Within(1, 4)] = 3,
+    stripes: Stripes = 4,
+    pooled_stages: PooledStages = 3,
 ) -> Any:
     """Build SEW-ResNet18 with SSAM after two stages, and STFS in training."""
     from .network import S3CE
@@ -53,8 +54,8 @@ def s3ce(
 # The paper leaves these open. On raw firing rates, hard mining compares how active two clips are,
 # and the network does not learn.
 _OPEN_POINTS = {"neck": True, "triplet": "all", "unit_triplet": True}
-_PAPER = _OPEN_POINTS | {"stripes": 1, "pooled_stages": 1}
-_TUNED: dict[str, Any] = {}
+_PAPER = _OPEN_POINTS | PLAIN_POOLING
+_TUNED = {"lr": 3e-3}
 
 register_model(
     "s3ce",

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from ...options import Within
+from ...options import Stripes, Within
 from ...recipes import by_people, epochs_for, halved_to
 from ...registry import register_model
 
@@ -12,9 +12,8 @@ _TUNED = {
     "clip_len": 3,
     "people_per_batch": by_people(16, 32),
     "epoch_steps": 100,
-    "epochs": epochs_for(8000),
+    "epochs": epochs_for(8000, growth=0.5),
     "lr": 6e-3,
-    "weight_decay": 0.1,
 }
 
 
@@ -26,7 +25,7 @@ def spike_lite(
     ] = 32,
     stack: Annotated[int, "The neighbouring frames that one pass sees.", Within(1, 64)] = 3,
     spikes: Annotated[int, "The most spikes that a neuron fires in one pass.", Within(1, 64)] = 4,
-    stripes: Annotated[int, "Pool the body in this many horizontal stripes.", Within(1, 64)] = 4,
+    stripes: Stripes = 4,
 ) -> Any:
     """Build seven convolutions with integer spikes between them."""
     from .network import SpikeLite
