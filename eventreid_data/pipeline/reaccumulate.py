@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .._support.files import require_outside
 from ..errors import InputError
 from ..events.array import NO_EVENTS
@@ -93,9 +91,9 @@ class _TrackletTask:
         if not self.stored.image_count or self.store.settings.get("upsample") != 1:
             return
         windows, grid_us = self.settings.windows, self._image_grid_us()
-        edges_us = np.arange(0, grid_us[-1], windows.window_us) if windows.window_us else []
+        edges_us = range(0, grid_us[-1], windows.window_us) if windows.window_us else range(0)
         needs_timing = windows.count or windows.bins or windows.voxel_bins
-        if needs_timing or not np.isin(edges_us, grid_us).all():
+        if needs_timing or not set(grid_us).issuperset(edges_us):
             raise InputError(
                 f"{self.store.path}: was simulated without interpolation, so its events bunch at "
                 f"the start of each image interval and cannot fill frames of {windows}; convert "
