@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeAlias
 
 from .._support.files import checksum
 from .._support.listing import list_folder, with_suffix
@@ -39,6 +40,8 @@ MOST_MISSING_PICTURES = 4
 """A user's tracklet goes on across this many missing pictures in a row. More of them end it."""
 
 TimedPictures = Iterator[tuple[int, Picture]]
+Digest: TypeAlias = "hashlib._Hash | None"
+Contents = Iterator[bytes] | None
 
 
 @dataclass(frozen=True)
@@ -78,12 +81,7 @@ class ImageFiles:
     def length(self) -> int:
         return len(self.names)
 
-    def play(
-        self,
-        fps: float,
-        digest: "hashlib._Hash | None" = None,
-        contents: Iterator[bytes] | None = None,
-    ) -> TimedPictures:
+    def play(self, fps: float, digest: Digest = None, contents: Contents = None) -> TimedPictures:
         """`contents` gives the bytes of `files()`, for a caller that reads them ahead."""
         if not self.names:
             cause = "holds no images" if self.path.is_dir() else "the folder is missing"
@@ -119,7 +117,7 @@ class VideoFile:
     def length(self) -> int:
         return self.clock.frames
 
-    def play(self, fps: float, digest: "hashlib._Hash | None" = None) -> TimedPictures:
+    def play(self, fps: float, digest: Digest = None) -> TimedPictures:
         yield from read_video(self.path)
         if digest:
             digest.update(checksum(self.path).encode())
@@ -143,12 +141,7 @@ class Still:
     def length(self) -> int:
         return 1
 
-    def play(
-        self,
-        fps: float,
-        digest: "hashlib._Hash | None" = None,
-        contents: Iterator[bytes] | None = None,
-    ) -> TimedPictures:
+    def play(self, fps: float, digest: Digest = None, contents: Contents = None) -> TimedPictures:
         return ImageFiles(self.path.parent, (self.path.name,)).play(fps, digest, contents)
 
     def gap_us(self, fps: float) -> float:

@@ -40,11 +40,13 @@ class EventList:
 
     def extend(self, images: Pixels, edges_us: Array) -> None:
         """Add the steps to `(N, H, W)` images, of which image `i` comes at `edges_us[i + 1]`."""
-        images, lin_log, done = np.ascontiguousarray(images), lin_log_table(images.dtype), 0
+        flat = np.ascontiguousarray(images).reshape(len(images), -1)
+        lin_log, done = lin_log_table(images.dtype), 0
         while True:
             steps, events = _list_steps(
                 self._array,
-                images[done:],
+                flat[done:],
+                images.shape[2],
                 lin_log,
                 edges_us[done:],
                 self._coordinates,
@@ -120,31 +122,34 @@ def _fire(queue: Array, fired_before: int, t_us: int, events: Array) -> int:
 
 @kernel
 def _enqueue_by_first_slot(
-    fired: Array, coordinates: Array, queue: Array, width: int, stride: int, key: np.uint64
-) -> Array:
-    """Queue the pixels in groups by their first slot, 1 to `stride`. Returns the groups' bounds.
+    fired: Array, coordinates: Array, queue: Array, width: int, key: np.uint64, groups: Array
+) -> None:
+    """Queue the pixels in groups by their first slot, and note each group's start and size.
 
     Only those that fired at the very end of the last step start late, so few need sorting.
     """
-    count, first_slot = fired[COUNT], fired[FIRST_SLOT]
-    prompt, late = np.empty_like(count), np.empty_like(count)
+    count, first_slot, starts, sizes = fired[COUNT], fired[FIRST_SLOT], groups[0], groups[1]
+    prompt, late = np.empty(count.size, np.int32), np.empty(count.size, np.int32)
     for i in range(count.size):
         is_late, events = first_slot[i] > 1, count[i]
         prompt[i], late[i] = (np.int32(0), events) if is_late else (events, np.int32(0))
-    sizes = np.zeros(stride + 1, np.int64)
-    sizes[1] = _enqueue(prompt, coordinates, queue, key)
-    rest = queue[sizes[1] :]
-    pixels = rest[: _enqueue(late, coordinates, rest, ~key)].copy()
-    firsts = first_slot[(pixels >> 16 & 0xFFFF) * width + (pixels & 0xFFFF)]
-    firsts = np.minimum(firsts, stride)  # which rounding could otherwise exceed
-    for first in firsts:
-        sizes[first] += 1
-    bounds = np.cumsum(sizes)
-    ends = bounds.copy()
-    for place, first in enumerate(firsts):
-        queue[ends[first - 1]] = pixels[place]
-        ends[first - 1] += 1
-    return bounds
+    sizes[:] = 0
+    starts[0], sizes[0] = 0, _enqueue(prompt, coordinates, queue, key)
+    pixels = np.empty(count.size, np.int64)
+    pixels = pixels[: _enqueue(late, coordinates, pixels, key)]
+
+    # A counting sort, which keeps the random order. `late` is free to hold each pixel's group.
+    for place, pixel in enumerate(pixels):
+        x, y = pixel & 0xFFFF, pixel >> 16 & 0xFFFF
+        late[place] = min(first_slot[y * width + x], sizes.size) - 1
+        sizes[late[place]] += 1
+    for group in range(1, sizes.size):
+        starts[group] = starts[group - 1] + sizes[group - 1]
+    sizes[1:] = 0
+    for place, pixel in enumerate(pixels):
+        group = late[place]
+        queue[starts[group] + sizes[group]] = pixel
+        sizes[group] += 1
 
 
 @kernel
@@ -162,17 +167,18 @@ def _list_signal(
 ) -> None:
     """Write the last step's events, all but its shot noise."""
     # Under a refractory period the pixels fall into `stride` groups, which take the slots in turn.
+    groups = np.empty((2, max(1, stride)), np.int64)
+    starts, waiting, written = groups[0], groups[1], 0
     if stride > 1:
-        bounds = _enqueue_by_first_slot(fired, coordinates, queue, width, stride, key)
+        _enqueue_by_first_slot(fired, coordinates, queue, width, key, groups)
     else:
-        bounds = np.array([0, _enqueue(fired[COUNT], coordinates, queue, key)])
-    waiting, written = bounds[1:] - bounds[:-1], 0
+        starts[0], waiting[0] = 0, _enqueue(fired[COUNT], coordinates, queue, key)
     for slot in range(slots):
         turn, group = divmod(slot, len(waiting))
         # 1 µs before v2e's stamp, so that the step's events lie in [start, end).
         elapsed_us = ((slot + 1) * (end_us - start_us) + slots // 2) // slots
         t_us = start_us + max(0, elapsed_us - 1)
-        pixels = queue[bounds[group] : bounds[group] + waiting[group]]
+        pixels = queue[starts[group] : starts[group] + waiting[group]]
         waiting[group] = _fire(pixels, turn, t_us, events[written:])
         written += pixels.size
 
@@ -181,17 +187,19 @@ def _list_signal(
 def _list_shots(
     shots: Array, coordinates: Array, queue: Array, t_us: int, key: np.uint64, events: Array
 ) -> None:
+    none = np.int64(0)  # for a literal, numba would compile `_fire` a second time
     size = _enqueue(shots, coordinates, queue, key)
-    with_both = queue[: _fire(queue[:size], 0, t_us, events)]
+    with_both = queue[: _fire(queue[:size], none, t_us, events)]
     for place, pixel in enumerate(with_both):  # their ON event is written, and the OFF one is left
         with_both[place] = OFF_SHOT << _COUNT_SHIFT | np.uint32(pixel)
-    _fire(with_both, 0, t_us, events[size:])
+    _fire(with_both, none, t_us, events[size:])
 
 
 @kernel
 def _list_steps(
     array: PixelArray,
     images: Pixels,
+    width: int,
     lin_log: Array,
     edges_us: Array,
     coordinates: Array,
@@ -199,18 +207,19 @@ def _list_steps(
     unlisted: Array,
     events: Array,
 ) -> tuple[int, int]:
-    """Show the pixels `(N, H, W)` images and list the events, for as long as there is room.
+    """Show the pixels flat images and list the events, for as long as there is room.
 
     Image `i` is reached at `edges_us[i + 1]`. A step whose events do not fit stays in `unlisted`,
     as `advance` returned it, and the next call begins with it. Otherwise `unlisted` holds zeros.
     Returns the numbers of images and of events that were listed.
     """
     _, _, fired, shots, _, _, seed = array
-    width, written = images.shape[2], 0
+    written = 0
     for index in range(len(images)):
         start_us, end_us = edges_us[index], edges_us[index + 1]
         if not unlisted[0]:
-            unlisted[:] = advance(array, images[index].reshape(-1), lin_log, start_us, end_us)
+            step = advance(array, images[index], lin_log, start_us, end_us)
+            unlisted[0], unlisted[1], unlisted[2], unlisted[3] = step
         slots, stride, signal_events, shot_events = unlisted
         if written + signal_events + shot_events > len(events):
             return index, written
@@ -219,9 +228,7 @@ def _list_steps(
         _list_signal(fired, coordinates, queue, width, start_us, end_us, slots, stride, key, signal)
         written += signal_events
         if shot_events:
-            _list_shots(
-                shots, coordinates, queue, end_us - 1, random_bits(key, 1), events[written:]
-            )
+            _list_shots(shots, coordinates, queue, end_us - 1, ~key, events[written:])
             written += shot_events
         unlisted[:] = 0
     return len(images), written
