@@ -187,7 +187,7 @@ def _list_signal(
 def _list_shots(
     shots: Array, coordinates: Array, queue: Array, t_us: int, key: np.uint64, events: Array
 ) -> None:
-    none = np.int64(0)  # for a literal, numba would compile `_fire` a second time
+    none = int(np.int64(0))  # for a literal, numba would compile `_fire` a second time
     size = _enqueue(shots, coordinates, queue, key)
     with_both = queue[: _fire(queue[:size], none, t_us, events)]
     for place, pixel in enumerate(with_both):  # their ON event is written, and the OFF one is left
