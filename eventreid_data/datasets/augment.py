@@ -10,12 +10,19 @@ from torch import Tensor
 from ..errors import require_choice
 from .choices import AUGMENTATIONS
 
-_SHIFT = 0.06  # of each side
-_ERASED_SIDE = (0.15, 0.55)
-_LOG_GAIN = 0.5
 _NOISE = 0.4  # the most stray events, as a share of the clip's own
-# How far each term of the affine map may stray: scale, shear and shift, across and then down.
-_ZOOM_ACROSS, _ZOOM_DOWN = (0.2, 0.08, 0.12), (0.03, 0.12, 0.08)
+_RANGES = {
+    "log_gain": [(-0.5, 0.5)],
+    "noise": [(0, 1)],
+    "blur": [(-1, 1)],  # half the clips draw less than zero, and stay sharp
+    "coins": [(0, 1)] * 3,
+    "shift": [(-0.06, 0.06)] * 2,
+    # An affine map: scale, shear and shift across, then shear, scale and shift down.
+    "zoom": [(0.8, 1.2), (-0.08, 0.08), (-0.12, 0.12), (-0.03, 0.03), (0.88, 1.12), (-0.08, 0.08)],
+    "erased_size": [(0.15, 0.55)] * 2,
+    "erased_place": [(-1, 1)] * 2,
+}
+"""What is drawn for each clip, uniformly. Pairs are across and then down."""
 
 
 @dataclass(frozen=True)
@@ -57,80 +64,93 @@ class BatchAugmentation:
         for name in names:
             require_choice("augment", name, AUGMENTATIONS)
         self.names, self.layout, self.generator = set(names), layout or Layout(), generator
+        self._constants: dict[object, _Constants] = {}
 
     def __call__(self, clips: Tensor) -> Tensor:
+        if not self.names:
+            return clips
+        key = (clips.device, clips.dtype, clips.shape[-2:])
+        if key not in self._constants:
+            self._constants[key] = _Constants(clips)
+        constants = self._constants[key]
+        draws = constants.draw(len(clips), self.generator)
+        is_forwards, is_unflipped, is_erased = _per_clip(draws["coins"].round()).unbind(1)
+
         if self.names & {"gain", "noise", "blur"} and self.layout.event_channels:
             events, pictures = clips.tensor_split([self.layout.event_channels], dim=2)
-            clips = _rejoined(self._from_another_sensor(events), pictures)
+            clips = _rejoined(self._from_another_sensor(events, draws), pictures)
         if "reverse" in self.names:
-            clips = played_backwards(clips, self.layout).lerp_(clips, self._coin(clips))
+            clips = played_backwards(clips, self.layout).lerp_(clips, is_forwards)
         if self.names & {"flip", "shift", "zoom"}:
-            clips = self._moved(clips)
+            clips = self._moved(clips, draws, is_unflipped, constants)
         if "erase" in self.names:
-            rows, columns = (self._span(clips, side) for side in clips.shape[-2:])
-            clips = clips * (1 - self._coin(clips) * rows.mT * columns)
+            size = draws["erased_size"]
+            middle = torch.addcmul(draws["erased_place"], draws["erased_place"], size, value=-1)
+            offsets = constants.places[:2] - middle[..., None]
+            inside = offsets.abs_().lt_(size[..., None]).prod(1).view(-1, 1, 1, *clips.shape[-2:])
+            clips = torch.addcmul(clips, clips, inside * is_erased, value=-1)
         return clips
 
-    def _from_another_sensor(self, events: Tensor) -> Tensor:
+    def _from_another_sensor(self, events: Tensor, draws: dict[str, Tensor]) -> Tensor:
+        log_gain, noise, blur = (_per_clip(draws[n])[:, 0] for n in ("log_gain", "noise", "blur"))
         if "gain" in self.names:
-            events = events * self._uniform(events, -_LOG_GAIN, _LOG_GAIN).exp_()
+            events = events * log_gain.exp()
         if self.names & {"gain", "noise"} and not self.layout.voxels:
             # Adding a fraction and rounding down keeps counts whole, and their mean as it should
             # be. Clips share the fractions, since drawing them is the dearest part.
             fractions = torch.empty_like(events[:1]).uniform_(generator=self.generator)
             if "noise" in self.names:
                 strength = events.mean((1, 2, 3, 4), keepdim=True)
-                fractions = fractions + _NOISE * strength * self._uniform(events, 0, 1).square_()
+                fractions = torch.addcmul(fractions, strength, noise.square(), value=_NOISE)
             events = (events + fractions).floor_()
         if "blur" in self.names:
-            events = events.lerp(_box_blurred(events), self._uniform(events, -1, 1).clamp_min_(0))
+            events = events.lerp(_box_blurred(events), blur.clamp_min(0))
         return events
 
-    def _uniform(self, clips: Tensor, low: float, high: float) -> Tensor:
-        """A number for each clip, shaped to multiply it."""
-        draws = clips.new_empty(len(clips), 1, 1, 1, 1)
-        return draws.uniform_(low, high, generator=self.generator)
-
-    def _coin(self, clips: Tensor) -> Tensor:
-        return self._uniform(clips, 0, 1).round_()
-
-    def _span(self, clips: Tensor, side: int) -> Tensor:
-        """Ones along a random stretch of a side, and zeros elsewhere."""
-        length = self._uniform(clips, *_ERASED_SIDE)
-        middle = self._uniform(clips, -1, 1) * (1 - length)
-        return (_centres(side, clips) - middle).abs_().lt_(length)
-
-    def _moved(self, clips: Tensor) -> Tensor:
+    def _moved(
+        self, clips: Tensor, draws: dict[str, Tensor], is_unflipped: Tensor, constants: "_Constants"
+    ) -> Tensor:
         """Flips, shifts and zooms are one map, so that a clip is resampled only once."""
-        height, width = clips.shape[-2:]
-        across, down = _centres(width, clips), _centres(height, clips)[:, None]
+        count, _, _, height, width = clips.shape
+        is_zoomed = "zoom" in self.names
+        maps = draws["zoom"].view(-1, 2, 3) if is_zoomed else constants.identity.repeat(count, 1, 1)
         if "flip" in self.names:
-            across = across * (2 * self._coin(clips) - 1)
+            maps[:, 0] *= is_unflipped.view(-1, 1) * 2 - 1
         if "shift" in self.names:
-            across, down = across + self._shift(clips, width), down + self._shift(clips, height)
-        if "zoom" in self.names:
-            across, down = (
-                across + self._stray(clips, across, down, _ZOOM_ACROSS),
-                down + self._stray(clips, across, down, _ZOOM_DOWN),
-            )
-        shape = (len(clips), 1, 1, height, width)
-        grid = torch.stack([across.expand(shape), down.expand(shape)], dim=-1)[:, 0, 0]
-        mode = "bilinear" if "zoom" in self.names and height <= 64 else "nearest"
+            maps[..., 2] += 2 * (draws["shift"] * constants.sides).round() / constants.sides
+        grid = (maps @ constants.places).mT.unflatten(1, (height, width))
+        # Whole counts matter in large frames. In small ones, a step of a pixel is too coarse.
+        mode = "bilinear" if is_zoomed and height <= 64 else "nearest"
         return F.grid_sample(clips.flatten(1, 2), grid, mode, align_corners=False).view_as(clips)
 
-    def _shift(self, clips: Tensor, side: int) -> Tensor:
-        return self._uniform(clips, -_SHIFT * side, _SHIFT * side).round_() * (2 / side)
 
-    def _stray(
-        self, clips: Tensor, across: Tensor, down: Tensor, reach: tuple[float, float, float]
-    ) -> Tensor:
-        by_across, by_down, shift = (self._uniform(clips, -each, each) for each in reach)
-        return torch.addcmul(torch.addcmul(shift, by_across, across), by_down, down)
+class _Constants:
+    """What every batch like `clips` needs on its device, made once."""
+
+    def __init__(self, clips: Tensor):
+        height, width = clips.shape[-2:]
+        down, across = ((2 * torch.arange(side) + 1) / side - 1 for side in (height, width))
+        places = torch.stack(torch.broadcast_tensors(across, down[:, None], torch.ones(())))
+        ranges = torch.tensor([each for group in _RANGES.values() for each in group])
+
+        def placed(tensor: Tensor) -> Tensor:
+            return tensor.to(clips.device, clips.dtype, non_blocking=True)
+
+        self.places = placed(places.flatten(1))
+        """`(3, H * W)`: each pixel's middle, where the frame runs from -1 to 1, and a one."""
+        self.identity, self.sides = placed(torch.eye(2, 3)), placed(torch.tensor([width, height]))
+        self._lows, self._highs = placed(ranges).unbind(1)
+
+    def draw(self, count: int, generator: torch.Generator | None) -> dict[str, Tensor]:
+        """All the draws for so many clips in one go, since each call costs a GPU a launch."""
+        shares = self._lows.new_empty(count, len(self._lows)).uniform_(generator=generator)
+        groups = self._lows.lerp(self._highs, shares).split([*map(len, _RANGES.values())], dim=1)
+        return dict(zip(_RANGES, groups, strict=True))
 
 
-def _centres(side: int, like: Tensor) -> Tensor:
-    """The middle of each pixel, where the frame runs from -1 to 1."""
-    return torch.linspace(1 / side - 1, 1 - 1 / side, side, device=like.device, dtype=like.dtype)
+def _per_clip(draws: Tensor) -> Tensor:
+    """`(B, N)` as `(B, N, 1, 1, 1, 1)`, so that each of the N can multiply a batch."""
+    return draws[..., None, None, None, None]
 
 
 def played_backwards(clips: Tensor, layout: Layout) -> Tensor:
