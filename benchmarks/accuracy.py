@@ -30,9 +30,9 @@ class Row:
 
 LITE = {"model": "spike-lite"}
 ROWS = {
-    "quick": Row("spike-lite, 10 epochs", LITE | {"epochs": 10}),
+    "quick": Row("spike-lite, 5 epochs", LITE | {"epochs": 5}),
+    "pictures": Row("The same, with pictures", LITE | {"epochs": 5, "virtual_motion": 0.5}),
     "lite": Row("spike-lite", LITE),
-    "pictures": Row("spike-lite, with pictures", LITE | {"virtual_motion": 0.5}),
     "s3ce": Row("S³CE-Net"),
     "resnet": Row("ResNet-18 from ImageNet", {"model": "resnet18", "pretrained": True}),
 }

@@ -10,11 +10,8 @@ from torch import Tensor
 from ..errors import require_choice
 from .choices import AUGMENTATIONS
 
-_NOISE = 0.4  # the most stray events, as a share of the clip's own
 _RANGES = {
     "log_gain": [(-0.5, 0.5)],
-    "noise": [(0, 1)],
-    "blur": [(-1, 1)],  # half the clips draw less than zero, and stay sharp
     "coins": [(0, 1)] * 3,
     "shift": [(-0.06, 0.06)] * 2,
     # An affine map: scale, shear and shift across, then shear, scale and shift down.
@@ -44,9 +41,8 @@ class BatchAugmentation:
     Args:
         names: Any of `AUGMENTATIONS`. "flip" mirrors half the clips, "shift" moves them by whole
             pixels, and "zoom" scales, shears and moves them as a detector's box would. "erase"
-            empties a rectangle in half the clips. "reverse" plays half of them backwards.
-            "gain" gives more or fewer events, "noise" adds stray ones, and "blur" softens them,
-            as another sensor would.
+            empties a rectangle in half the clips. "reverse" plays half of them backwards, and
+            "gain" gives more or fewer events, as another contrast threshold would.
         layout: What the channels hold.
         generator: Where the draws come from. By default it is torch's own for the device.
 
@@ -76,9 +72,8 @@ class BatchAugmentation:
         draws = constants.draw(len(clips), self.generator)
         is_forwards, is_unflipped, is_erased = _per_clip(draws["coins"].round()).unbind(1)
 
-        if self.names & {"gain", "noise", "blur"} and self.layout.event_channels:
-            events, pictures = clips.tensor_split([self.layout.event_channels], dim=2)
-            clips = _rejoined(self._from_another_sensor(events, draws), pictures)
+        if "gain" in self.names:
+            clips = self._with_gain(clips, _per_clip(draws["log_gain"].exp())[:, 0])
         if "reverse" in self.names:
             clips = played_backwards(clips, self.layout).lerp_(clips, is_forwards)
         if self.names & {"flip", "shift", "zoom"}:
@@ -91,21 +86,12 @@ class BatchAugmentation:
             clips = torch.addcmul(clips, clips, inside * is_erased, value=-1)
         return clips
 
-    def _from_another_sensor(self, events: Tensor, draws: dict[str, Tensor]) -> Tensor:
-        log_gain, noise, blur = (_per_clip(draws[n])[:, 0] for n in ("log_gain", "noise", "blur"))
-        if "gain" in self.names:
-            events = events * log_gain.exp()
-        if self.names & {"gain", "noise"} and not self.layout.voxels:
-            # Adding a fraction and rounding down keeps counts whole, and their mean as it should
-            # be. Clips share the fractions, since drawing them is the dearest part.
-            fractions = torch.empty_like(events[:1]).uniform_(generator=self.generator)
-            if "noise" in self.names:
-                strength = events.mean((1, 2, 3, 4), keepdim=True)
-                fractions = torch.addcmul(fractions, strength, noise.square(), value=_NOISE)
-            events = (events + fractions).floor_()
-        if "blur" in self.names:
-            events = events.lerp(_box_blurred(events), blur.clamp_min(0))
-        return events
+    def _with_gain(self, clips: Tensor, factors: Tensor) -> Tensor:
+        events, pictures = clips.tensor_split([self.layout.event_channels], dim=2)
+        events = events * factors
+        if not self.layout.voxels:  # rounding at random keeps counts whole, and their mean right
+            events.add_(torch.empty_like(events).uniform_(generator=self.generator)).floor_()
+        return _rejoined(events, pictures)
 
     def _moved(
         self, clips: Tensor, draws: dict[str, Tensor], is_unflipped: Tensor, constants: "_Constants"
@@ -119,9 +105,8 @@ class BatchAugmentation:
         if "shift" in self.names:
             maps[..., 2] += 2 * (draws["shift"] * constants.sides).round() / constants.sides
         grid = (maps @ constants.places).mT.unflatten(1, (height, width))
-        # Whole counts matter in large frames. In small ones, a step of a pixel is too coarse.
-        mode = "bilinear" if is_zoomed and height <= 64 else "nearest"
-        return F.grid_sample(clips.flatten(1, 2), grid, mode, align_corners=False).view_as(clips)
+        moved = F.grid_sample(clips.flatten(1, 2), grid, "nearest", align_corners=False)
+        return moved.view_as(clips)
 
 
 class _Constants:
@@ -158,13 +143,6 @@ def played_backwards(clips: Tensor, layout: Layout) -> Tensor:
     events, pictures = clips.tensor_split([layout.event_channels], dim=-3)
     events = events.flip(-4, -3)
     return _rejoined(-events if layout.voxels else events, pictures.flip(-4))
-
-
-def _box_blurred(frames: Tensor) -> Tensor:
-    """The mean of each 3×3 neighbourhood. On the CPU, sums of slices beat pooling severalfold."""
-    padded = F.pad(frames, (1, 1, 1, 1))
-    rows = (padded[..., :-2, :] + padded[..., 1:-1, :]).add_(padded[..., 2:, :])
-    return (rows[..., :-2] + rows[..., 1:-1]).add_(rows[..., 2:]).div_(9)
 
 
 def _rejoined(events: Tensor, pictures: Tensor) -> Tensor:

@@ -53,13 +53,12 @@ def epochs_for(steps: int, growth: float = 1.0) -> Rule:
     return Rule(epochs)
 
 
-def halved_to(few: int, many: int) -> dict[str, Rule]:
-    """Halve the stored size while its longer side stays at least `few` pixels, or `many`."""
+def shrunk_to(few: int, many: int) -> dict[str, Rule]:
+    """The stored size, shrunk if need be until its longer side is `few` pixels, or `many`."""
 
     def side(data: DataFacts, axis: int) -> int:
-        least = many if data.is_large else few
-        halvings = int(math.log2(max(1, max(data.size) / least)))
-        return max(1, data.size[axis] >> halvings)
+        longest = many if data.is_large else few
+        return max(1, round(data.size[axis] * min(1, longest / max(data.size))))
 
     return {"height": Rule(lambda data: side(data, 0)), "width": Rule(lambda data: side(data, 1))}
 
@@ -69,7 +68,7 @@ PLAIN_POOLING = {"stripes": 1, "pooled_stages": 1}
 
 GENERAL_RECIPES: dict[str, Recipe] = {
     "tuned": {
-        **halved_to(128, 128),
+        **shrunk_to(128, 256),
         "people_per_batch": by_people(8, 16),
         "epochs": epochs_for(1000),
         "clip_len": by_people(2, 4),

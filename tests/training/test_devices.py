@@ -40,7 +40,7 @@ GPU = pytest.param(
     ],
 )
 TINY = {"clip_len": 2, "people_per_batch": 2, "epoch_steps": 1, "virtual_motion": 0}
-EVERY_AUGMENTATION = {"augment": "flip,shift,zoom,erase,reverse,gain,noise,blur"}
+EVERY_AUGMENTATION = {"augment": "flip,shift,zoom,erase,reverse,gain"}
 SMALL_CMTC = {"backbone": "resnet18", "perceptual_weight": 0}
 CASES = {name: {"model": name} for name in MODELS} | {
     "cmtc": {"model": "cmtc", "eventnet": "grey", **SMALL_CMTC},

@@ -104,12 +104,12 @@ def test_a_wrong_setting_is_refused_before_torch_loads(tmp_path, flags, cause):
 
 @pytest.mark.parametrize(
     ("people", "size", "expected"),
-    [(25, (128, 64), (64, 32, 16, 32)), (625, (256, 128), (128, 64, 32, 48))],
+    [(25, (128, 64), (96, 48, 16)), (625, (256, 128), (128, 64, 32))],
 )
 def test_a_recipe_grows_with_the_data(people, size, expected):
     facts = DataFacts(people, size, has_pictures=False, steps_per_epoch=100)
     values = TrainSettings("spike-lite").completed(MODELS["spike-lite"], facts)
-    assert tuple(values[n] for n in ("height", "width", "people_per_batch", "features")) == expected
+    assert tuple(values[n] for n in ("height", "width", "people_per_batch")) == expected
     for_fifty = values["epochs"].apply(replace(facts, people=50))
     assert values["epochs"].apply(facts) == pytest.approx(
         for_fifty * max(1, people / 50) ** 0.5, abs=1

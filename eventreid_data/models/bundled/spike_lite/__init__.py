@@ -3,16 +3,15 @@
 from typing import Annotated, Any
 
 from ...options import Stripes, Within
-from ...recipes import by_people, epochs_for, halved_to
+from ...recipes import by_people, epochs_for, shrunk_to
 from ...registry import register_model
 
 _TUNED = {
-    **halved_to(64, 128),
-    "features": by_people(32, 48),
+    **shrunk_to(96, 128),
     "clip_len": 3,
     "people_per_batch": by_people(16, 32),
     "epoch_steps": 100,
-    "epochs": epochs_for(8000, growth=0.5),
+    "epochs": epochs_for(4000, growth=0.5),
     "lr": 6e-3,
 }
 
