@@ -36,8 +36,9 @@ class TrainOptions:
     Args:
         device: "auto", "cpu", "cuda" or "mps".
         workers: The processes that load batches. By default a GPU gets some where it needs them.
-        compile: Compile the neurons of a spiking network, or the whole of any other. By default
-            neurons are compiled when the run is long enough to repay the seconds that it takes.
+        compile: Compile the neurons of a spiking network, or the whole of any other. On a GPU,
+            a spiking network's step is also recorded and replayed. By default only neurons are
+            compiled, and only when the run is long enough to repay the seconds that it takes.
         overwrite: Start again, and replace what the folder holds once the new run is finished.
         progress: Show progress.
     """
@@ -71,7 +72,7 @@ def fit(plan: Plan, ranks: PartialState, options: TrainOptions) -> None:
             plan.clips,
             ranks,
             workers=options.workers,
-            replayable=plan.spec.replayable and not compiles_whole,
+            replayable=plan.spec.replayable and bool(options.compile) and not compiles_whole,
             progress=shown,
         )
         if compiles_whole:
