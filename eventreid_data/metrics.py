@@ -164,10 +164,13 @@ class _Labels:
                 f"{len(gallery_cams)} gallery cameras"
             )
         junk = gallery_ids == (str(JUNK) if gallery_ids.dtype.kind == "U" else JUNK)
-        return cls(*_codes(query_ids, gallery_ids), *_codes(query_cams, gallery_cams), junk)
+        return cls(
+            *integer_codes(query_ids, gallery_ids), *integer_codes(query_cams, gallery_cams), junk
+        )
 
 
-def _codes(of_queries: Array, of_gallery: Array) -> tuple[Array, Array]:
+def integer_codes(of_queries: Array, of_gallery: Array) -> tuple[Array, Array]:
+    """Integers that are equal wherever the names are, and far quicker to compare."""
     names = np.concatenate([of_queries, of_gallery])
     if names.dtype == object:
         names = names.astype(str)

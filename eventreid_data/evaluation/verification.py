@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._support.arrays import Array
+from ..metrics import integer_codes
 from ..tracklets import JUNK
 
 FALSE_ACCEPT_RATE = 0.01
+_BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -38,39 +40,42 @@ def verify_pairs(
         cameras: The camera of each query.
         gallery_cameras: The camera of each gallery entry.
     """
+    person, gallery_person = integer_codes(people, gallery_people)
+    camera, gallery_camera = integer_codes(cameras, gallery_cameras)
     counted = gallery_people != str(JUNK)
-    same_person = _equal(people, gallery_people)
-    matches = np.sort(distances[same_person & ~_equal(cameras, gallery_cameras) & counted])
-    strangers = distances[~same_person & counted]
-    if not len(matches) or not len(strangers):
-        return None
-    strangers.sort()
+    blocks = [slice(first, first + _BLOCK_ROWS) for first in range(0, len(person), _BLOCK_ROWS)]
 
-    # Only pairs strictly nearer than this stranger are accepted, so ties are rejected.
-    first_rejected = strangers[int(FALSE_ACCEPT_RATE * len(strangers))]
-    match_rate = np.searchsorted(matches, first_rejected, "left") / len(matches)
-    return Verification(
-        _equal_error_rate(matches, strangers), float(match_rate), 1 - float(first_rejected)
-    )
+    def matches_in(rows: slice) -> Array:
+        same_person = person[rows, None] == gallery_person
+        return np.extract(
+            same_person & (camera[rows, None] != gallery_camera) & counted, distances[rows]
+        )
 
-
-def _equal(rows: Array, columns: Array) -> Array:
-    codes = np.unique(np.concatenate([rows, columns]), return_inverse=True)[1]
-    equal: Array = codes[: len(rows), None] == codes[len(rows) :]
-    return equal
-
-
-def _equal_error_rate(matches: Array, strangers: Array) -> float:
-    """Where the ROC curve crosses its diagonal. Both arrays hold sorted distances."""
-    # The curve bends only just before and just after a true pair is accepted.
+    matches = np.sort(np.concatenate([matches_in(rows) for rows in blocks]))
+    # The ROC curve bends only just before and just after a true pair is accepted.
     bends = np.unique(matches)
 
-    def accepted(distances: Array) -> Array:
-        before, after = (
-            distances.searchsorted(bends, "left"),
-            distances.searchsorted(bends, "right"),
-        )
-        return np.r_[0, np.column_stack([before, after]).ravel() / len(distances), 1]
+    # Strangers' pairs are too many to copy, so only their counts and the nearest are kept.
+    strangers, strangers_accepted = 0, np.zeros(2 * len(bends))
+    nearest, kept = matches[:0], int(FALSE_ACCEPT_RATE * distances.size) + 1
+    for rows in blocks:
+        block = np.sort(distances[rows][(person[rows, None] != gallery_person) & counted])
+        strangers += len(block)
+        strangers_accepted += _accepted(block, bends)
+        nearest = np.sort(np.concatenate([nearest, block[:kept]]))[:kept]
+    if not len(matches) or not strangers:
+        return None
 
-    false_accepts, false_rejects = accepted(strangers), 1 - accepted(matches)
-    return float(np.interp(0, false_accepts - false_rejects, false_accepts))
+    false_accepts = np.r_[0, strangers_accepted / strangers, 1]
+    false_rejects = 1 - np.r_[0, _accepted(matches, bends) / len(matches), 1]
+    equal_error_rate = np.interp(0, false_accepts - false_rejects, false_accepts)
+    # Only pairs strictly nearer than this stranger are accepted, so ties are rejected.
+    first_rejected = nearest[int(FALSE_ACCEPT_RATE * strangers)]
+    match_rate = matches.searchsorted(first_rejected, "left") / len(matches)
+    return Verification(float(equal_error_rate), float(match_rate), 1 - float(first_rejected))
+
+
+def _accepted(distances: Array, bends: Array) -> Array:
+    """How many of the sorted distances lie below each bend, and how many up to it, in turn."""
+    counts = distances.searchsorted(bends, "left"), distances.searchsorted(bends, "right")
+    return np.column_stack(counts).ravel()

@@ -96,28 +96,30 @@ function drawTally() {
   byId("redo").disabled = !labels.future.length;
 }
 
-// The other people who look most like the current one, each by their most alike track.
+// The other people who look most like the current one, each by their most alike track. If another
+// track of theirs was in view at the same time, only the alike one can be taken over.
 function likeliestMatches() {
   const own = labels.withTheirGroups([current]);
   const passed = new Set([labels.groupOf(current), "discarded"]);
   const found = [];
   for (const [track, similarity] of own.flatMap((each) => store.tracks[each].near).sort((a, b) => b[1] - a[1])) {
     const group = labels.groupOf(track);
-    if (passed.has(group)) continue;
+    if (passed.has(group) || labels.seenTogether([...own, track])) continue;
     passed.add(group);
-    if (!labels.seenTogether([...own, ...groups.get(group)])) found.push({ track, similarity });
+    found.push({ track, similarity, whole: !labels.seenTogether([...own, ...groups.get(group)]) });
     if (found.length === MATCHES_SHOWN) break;
   }
   return found;
 }
 
-function drawMatch({ track, similarity }, place) {
+function drawMatch({ track, similarity, whole }, place) {
   const item = copyOf("match-template");
   const tile = makeTile(track);
   play(tile, true);
   item.prepend(tile);
   item.querySelector(".about b").textContent = labels.now[track].person || "unnamed";
   item.querySelector(".about span").textContent = `similarity ${similarity.toFixed(2)}`;
+  item.querySelector("button").prepend(whole ? "Merge " : "Take track ");
   item.querySelector("kbd").textContent = place + 1;
   item.querySelector("button").onclick = () => mergeWithMatch(place);
   return item;
@@ -131,6 +133,7 @@ function drawFocus() {
   matches = likeliestMatches();
   byId("matches").replaceChildren(...matches.map(drawMatch));
   byId("no-matches").hidden = matches.length > 0;
+  byId("no-run").hidden = store.tracks[current].near.length > 0;
 }
 
 function say(text, refused = false) {
@@ -185,7 +188,9 @@ function edit(change) {
 }
 
 function mergeWithMatch(place) {
-  if (matches[place]) edit(() => labels.merge([current, matches[place].track]));
+  if (!matches[place]) return;
+  const { track, whole } = matches[place];
+  edit(() => (whole ? labels.merge([current, track]) : labels.moveTo([track], current)));
 }
 
 function merge() {
@@ -328,7 +333,7 @@ byId("people").addEventListener("drop", (event) => {
   const onto = firstTrackOfCard(event.target);
   if (labels.groupOf(onto) === labels.groupOf(Number(dragged))) return;
   if (labels.groupOf(onto) === "discarded") edit(() => labels.discard(moved));
-  else edit(() => labels.move([...new Set([...moved, onto])], labels.now[onto].person || labels.freshName()));
+  else edit(() => labels.moveTo(moved, onto));
 });
 
 // Another tab of this page has changed the labels.

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 MOST_TRACKS = 25_000
 _FILM_FRAMES = 8
+_FRAMES_TRIED = 3  # for each one shown, since someone who stands still makes no events
 _FILM_SIZE = (48, 96)
 _NEAREST_KEPT = 30
 _BLOCK_ROWS = 512
@@ -166,8 +167,10 @@ def _film(store: Store, tracklet: StoredTracklet) -> Image:
     """Frames from all over the track, side by side, so that a change of person shows."""
     width, height = _FILM_SIZE
     film = PIL.Image.new("RGB", (_FILM_FRAMES * width, height), "white")
-    frames = store.frames(tracklet.key, spread(tracklet.frame_count, _FILM_FRAMES))
+    frames = store.frames(tracklet.key, spread(tracklet.frame_count, _FRAMES_TRIED * _FILM_FRAMES))
     for place in range(_FILM_FRAMES if len(frames) else 0):
-        picture = PIL.Image.fromarray(render(frames[place * len(frames) // _FILM_FRAMES]))
+        first, last = (step * len(frames) // _FILM_FRAMES for step in (place, place + 1))
+        busiest = max(frames[first : max(first + 1, last)], key=np.count_nonzero)
+        picture = PIL.Image.fromarray(render(busiest))
         film.paste(picture.resize(_FILM_SIZE, PIL.Image.Resampling.BILINEAR), (place * width, 0))
     return np.asarray(film)

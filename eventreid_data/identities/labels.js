@@ -66,6 +66,11 @@ class Labels {
     this.move(all, kept ? kept.person : this.freshName());
   }
 
+  // The tracks join the person of track `host`.
+  moveTo(tracks, host) {
+    this.move([...new Set([...tracks, host])], this.now[host].person || this.freshName());
+  }
+
   split(tracks) {
     this.move(tracks, this.freshName());
   }

@@ -95,12 +95,12 @@ def test_reranking_matches_a_dense_version():
     assert reranked_distances(points, np.arange(9), k1, k2) == pytest.approx(expected, abs=1e-5)
 
 
-@given(st.integers(0, 2**32), st.sampled_from([1, 9]))
-def test_verification_matches_scikit_learns_roc_curve(seed, decimals):
+@given(st.integers(0, 2**32), st.sampled_from([1, 9]), st.sampled_from([40, 300]))
+def test_verification_matches_scikit_learns_roc_curve(seed, decimals, count):
     random = np.random.default_rng(seed)
-    people, cameras = random.integers(-1, 6, 40).astype(str), random.integers(0, 3, 40)
+    people, cameras = random.integers(-1, 6, count).astype(str), random.integers(0, 3, count)
     same = people[:, None] == people
-    distances = (random.random((40, 40)) - 0.3 * same).round(decimals)
+    distances = (random.random((count, count)) - 0.3 * same).round(decimals)
     scored = ~(same & (cameras[:, None] == cameras)) & (people != "-1")
     false_accepts, matched, _ = roc_curve(same[scored], -distances[scored], drop_intermediate=False)
 

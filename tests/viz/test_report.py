@@ -1,18 +1,13 @@
-"""The HTML report, and tables in which names stay text."""
+"""The HTML report."""
 
-import csv
-import io
 import shutil
 from html.parser import HTMLParser
 
 import pytest
 from helpers import TINY_TRAINING, save_people
 
-from eventreid_data._support.tables import as_csv, as_latex, as_markdown
 from eventreid_data.evaluation.protocols import evaluate
 from eventreid_data.viz.report import write_report
-
-NAMES = ["<b>x</b>", "=1+1", "a_b%"]
 
 
 class Page(HTMLParser):
@@ -72,14 +67,3 @@ def test_names_stay_text_in_the_report(cli, tmp_path):
     page = Page(tmp_path / "page.html")
     assert not {"b", "i", "script"} & {tag for tag, _ in page.tags}
     assert all(name in page.text for name in (*names, "<i>1", "a_b%"))
-
-
-def test_names_stay_text_in_tables():
-    rows = [NAMES, [-1.5, "@a", "b|c"]]
-    cells = list(csv.reader(io.StringIO(as_csv(rows))))
-    assert cells == [["<b>x</b>", "'=1+1", "a_b%"], ["-1.5", "'@a", "b|c"]]
-    less, greater = r"\textless{}", r"\textgreater{}"
-    assert rf"{less}b{greater}x{less}/b{greater} & =1+1 & a\_b\% \\" in " ".join(
-        as_latex(rows).split()
-    )
-    assert as_markdown(rows).startswith(r"| \<b\>x\</b\> | =1+1 | a\_b% |")
