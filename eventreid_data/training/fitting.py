@@ -53,6 +53,10 @@ class TrainOptions:
 def fit(plan: Plan, ranks: PartialState, options: TrainOptions) -> None:
     """Train what remains of the run, saving it in its folder as it goes."""
     run, settings = plan.run, plan.run.settings
+    if run.finished and plan.is_saved:
+        if ranks.is_main_process:
+            run.write_logs()
+        return
     validation = Validation(plan.clips.store, settings) if settings.validation_people else None
     with ExitStack() as held:
         held.enter_context(explained_out_of_memory())

@@ -165,9 +165,19 @@ def _train_all(
 def _plan(request: Request, path: Path, shared: dict[str, Any]) -> Plan:
     folders.require_room_for_runs(path)
     if (path / folders.CHECKPOINT).exists():
-        return continued_plan(request, Run.read(path))
+        found = Run.read(path)
+        try:
+            return continued_plan(request, found)
+        except InputError:
+            # A run that failed in its first epoch holds nothing, so a mended command may replace it.
+            if _holds_work(found) or (found.needs_module and request.own_model is None):
+                raise
     unstated = {name: each for name, each in shared.items() if name not in request.settings.stated}
     return new_plan(request.stating(unstated), path)
+
+
+def _holds_work(run: Run) -> bool:
+    return run.finished or bool(run.history)
 
 
 def _shared_settings(run: Run) -> dict[str, Any]:
@@ -178,16 +188,14 @@ def _shared_settings(run: Run) -> dict[str, Any]:
 
 def _settings_of_set(requests: dict[str, Request], folder: Path) -> dict[str, Any]:
     """Runs that join a folder must be like those that are there."""
-    begun = [each for each in folders.member_folders(folder) if folders.is_run(each)]
-    if not begun:
+    begun = (Run.read(each) for each in folders.member_folders(folder) if folders.is_run(each))
+    if not (found := next(filter(_holds_work, begun), None)):
         return {}
-    found, (name, request) = Run.read(begun[0]), next(iter(requests.items()))
+    name, request = next(iter(requests.items()))
     varied = {part: getattr(found.settings, part) for part in ("split", "seed") if part in name}
-    if any((part in name) != (part in begun[0].name) for part in ("split", "seed")):
-        raise InputError(f"{folder}: holds runs such as {begun[0].name}; choose another folder")
+    if any((part in name) != (part in found.path.name) for part in ("split", "seed")):
+        raise InputError(f"{folder}: holds runs such as {found.path.name}; choose another folder")
     plan = continued_plan(request.stating(varied), found)
-    if found.code:
-        found.model(plan.spec)
     return _shared_settings(plan.run) | {
         part: getattr(found.settings, part) for part in ("split", "seed") if part not in name
     }
@@ -198,8 +206,7 @@ def _can_carry_on(requests: dict[str, Request], successor: Path) -> bool:
     name, request = next(iter(requests.items()))
     with suppress(InputError):
         found, plan = Run.read(successor / name), new_plan(request, successor / name)
-        if found.code:
-            found.model(plan.spec)
+        continued_plan(request, found)
         has_others = any(each.name not in requests for each in folders.member_folders(successor))
         is_same = (found.settings, found.data.digest) == (plan.run.settings, plan.run.data.digest)
         return is_same and not has_others

@@ -51,12 +51,21 @@ class Request:
 
 @dataclass(frozen=True)
 class Plan:
-    """A run with all that training it needs. `parent` is the run that a new one starts from."""
+    """A run with all that training it needs.
+
+    Attributes:
+        run: The run, as far as it has come.
+        spec: Its model.
+        clips: Its training tracklets.
+        parent: The run that a new one starts from.
+        is_saved: Whether its checkpoint holds just this already.
+    """
 
     run: Run
     spec: ModelSpec
     clips: ClipDataset
     parent: Run | None = None
+    is_saved: bool = False
 
 
 def new_plan(request: Request, path: Path) -> Plan:
@@ -115,11 +124,16 @@ def continued_plan(request: Request, found: Run) -> Plan:
             "choose another output, or pass `overwrite=True` to start again"
         )
     resolved_precision(found.settings.precision, request.device)
-    run = replace(found, data=replace(found.data, stores=data.stores, kind=data.kind))
+    spec = found.spec(own)
+    if found.code:
+        found.model(spec)  # which refuses changed code
+    run = replace(found, data=replace(found.data, stores=data.stores))
+    if data.kind.differences(found.data.kind):  # version 1 could record a wrong frame length
+        run.data = replace(run.data, kind=data.kind)
     if epochs > found.settings.epochs:
         run.settings = TrainSettings.from_record(wanted)
         run.extended_at = [*found.extended_at, *([len(found.history)] if found.finished else [])]
-    return Plan(run, found.spec(own), clips)
+    return Plan(run, spec, clips, is_saved=run.record() == found.record())
 
 
 def _plain(value: Any) -> Any:

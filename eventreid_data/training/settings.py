@@ -82,9 +82,7 @@ class TrainSettings:
     clip_len = _whole(4, "The frames in a clip.", low=1)
     people_per_batch = _whole(8, "The people in a batch, over all devices.", low=2)
     clips_per_person = _whole(2, "The clips of each person in a batch.", low=2)
-    augment = _Setting(
-        "flip,zoom,erase,reverse", f"Any of {','.join(AUGMENTATIONS)}; or none."
-    )
+    augment = _Setting("flip,zoom,erase,reverse", f"Any of {','.join(AUGMENTATIONS)}; or none.")
     virtual_motion = _Setting(
         0.0, "The share of clips to simulate afresh from the store's pictures.", low=0, high=1
     )

@@ -238,3 +238,16 @@ def test_the_cost_of_integer_spikes_is_that_of_their_binary_steps(cli, store, tm
     embedder.batch(torch.stack([clips[place]["img"] for place in range(1, 32, 2)]))
     assert lite["synaptic_operations"] == pytest.approx(sum(additions) / 16)
     assert 0 < lite["firing_rate"] < 0.5
+
+
+def test_a_finished_run_is_left_as_it_is(store, tmp_path):
+    checkpoint = train(store, tmp_path, **LITE).checkpoint
+    written = checkpoint.stat().st_mtime_ns
+    train(store, tmp_path)
+    assert checkpoint.stat().st_mtime_ns == written
+
+
+def test_a_run_that_failed_at_once_does_not_block_the_mended_command(store, tmp_path):
+    with pytest.raises(InputError, match="lower `lr`"):
+        train(store, tmp_path, lr=1e30, **LITE | {"epoch_steps": 6})
+    assert train(store, tmp_path, lr=0.01, **LITE).finished
