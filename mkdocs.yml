@@ -46,6 +46,7 @@ nav:
       - Your own model: own-models.md
       - Using Python: python.md
   - At scale:
+      - GPUs: gpu.md
       - Clusters: cluster.md
       - Reliability: reliability.md
   - Measurements:

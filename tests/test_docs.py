@@ -103,7 +103,10 @@ def test_every_command_and_option_is_explained_outside_the_reference():
         if f"eventreid {name}" not in text:
             missing.append(name)
         for each in main.get_command(context, name).params:
-            if isinstance(each, click.Option) and not explained & {*each.opts, *each.secondary_opts}:
+            if isinstance(each, click.Option) and not explained & {
+                *each.opts,
+                *each.secondary_opts,
+            }:
                 missing.append(f"{name} {each.opts[-1]}")
     assert missing == []
 
