@@ -2,8 +2,8 @@
 
 The mean of a camera that saw many people is the look of that camera. The mean of one that saw one
 or two is the look of those people, and must stay. Counting tracklets cannot tell which it is, since
-one person may pass many times. So each camera loses as much of its mean as makes its tracklets
-most like their best matches in the other cameras.
+one person may pass many times. So a camera loses its mean only if that makes its tracklets more
+like their best matches in the other cameras.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,8 @@ from .._support.arrays import Array
 from ..metrics import unit_vectors
 from ..tracklets import Id
 
-_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_SHARES = (0.0, 0.25, 0.5, 0.75)
+_LEAST_VARIETY = 0.55
 _FEWEST_TRACKLETS = 3
 _MOST_PROBES = 200
 _MOST_MATCHES = 4000
@@ -36,6 +37,10 @@ def without_camera_means(embeddings: Array, cameras: Sequence[Id] | Array) -> Ar
     names = np.array([str(camera) for camera in cameras])
     views = [np.flatnonzero(names == name) for name in np.unique(names)]
     views = [rows for rows in views if _FEWEST_TRACKLETS <= len(rows) < len(units)]
+    # One person's passes differ far less than people do, and without their mean are only noise.
+    varieties = [centred[rows].var(0, ddof=1).sum() for rows in views]
+    least = _LEAST_VARIETY * max(varieties, default=0)
+    views = [rows for rows, variety in zip(views, varieties, strict=True) if variety >= least]
 
     moved = centred.copy()
     for rows in views:
@@ -51,13 +56,14 @@ def without_camera_means(embeddings: Array, cameras: Sequence[Id] | Array) -> Ar
 
 
 def _best_share(probes: Array, offset: Array, others: Array) -> float:
+    """All of the offset, if that is better than none. Otherwise the part that helps most."""
     other_units = unit_vectors(others)
 
     def agreement(share: float) -> float:
         similarities = unit_vectors(probes - share * offset) @ other_units.T
         return float(similarities.max(1).mean())
 
-    return max(_SHARES, key=agreement)
+    return 1.0 if agreement(1.0) > agreement(0.0) else max(_SHARES, key=agreement)
 
 
 def _at_most(rows: Array, count: int) -> Array:

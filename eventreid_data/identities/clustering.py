@@ -13,7 +13,7 @@ from .._support.arrays import Array
 from .._support.progress import progress_bar
 from ..store.reader import Store
 
-_BLOCK_ROWS = 512
+_BLOCK_ROWS = 256
 
 
 def group_alike(

@@ -37,6 +37,7 @@ def test_a_camera_that_saw_one_or_two_people_is_not_harmed(visitors, passes):
         gain = precisions(normed, people, cameras) - precisions(embeddings, people, cameras)
         gains.append(gain[cameras == 2].mean())
     assert np.mean(gains) >= 0
+    assert min(gains) > -0.3
 
 
 def test_one_camera_is_left_as_it_is():
