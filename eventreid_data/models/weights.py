@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import timm
 from torch import Tensor, nn
 
 from ..errors import InputError
@@ -27,6 +26,8 @@ def timm_network(
         needed: A file need hold only the weights whose names start with this.
         **options: Passed on to timm.
     """
+    import timm  # it takes seconds and 200 MB, which networks of our own need not pay
+
     options |= {"in_chans": channels, "num_classes": 0}
     try:
         network: nn.Module = timm.create_model(name, pretrained=pretrained is True, **options)
@@ -42,6 +43,8 @@ def timm_network(
 
 
 def _read_weights(origin: str) -> Mapping[str, Tensor]:
+    import timm
+
     path = Path(origin).expanduser()
     if path.is_dir():
         raise InputError("it is a folder; name a file of weights, or a run with `from_run`")
@@ -76,6 +79,8 @@ def _load_whole(network: nn.Module, weights: Mapping[str, Tensor], needed: str) 
 
 
 def _fitted(name: str, tensor: Tensor, like: Tensor) -> Tensor:
+    import timm
+
     if tensor.ndim == 4 and tensor.shape[1] == 3 != like.shape[1]:
         tensor = timm.models.adapt_input_conv(like.shape[1], tensor)
     if tensor.shape != like.shape:
