@@ -7,6 +7,7 @@ use_directory_urls: false  # so that the pages also open from the disk
 theme:
   name: readthedocs
   highlightjs: false  # it would come from a CDN; Pygments colours the code instead
+extra_css: [site.css]
 
 markdown_extensions:
   - codehilite:

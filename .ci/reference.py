@@ -18,7 +18,10 @@ from eventreid_cli.main import SECTIONS, main
 from eventreid_data import datasets
 
 DOCS = Path(__file__).parents[1] / "docs"
-NOTICE = "<!-- Written by .ci/reference.py. Change the code, and run that again. -->"
+NOTICE = (
+    "<!-- Written by .ci/reference.py. Change the code, and run that again. -->\n"
+    "<!-- fmt:off -->"  # or ruff would lay the examples out otherwise than their docstrings do
+)
 TOPICS = {
     "Events and event files": ("events", "formats"),
     "Simulation": ("simulation", "degrade", "pipeline.simulate"),
@@ -72,7 +75,8 @@ def option_row(option: click.Option) -> tuple[str, str, str]:
 
 
 def argument_name(argument: click.Argument) -> str:
-    return argument.metavar or str(argument.name).upper() + ("..." if argument.nargs < 0 else "")
+    name = argument.metavar or str(argument.name).upper() + ("..." if argument.nargs < 0 else "")
+    return name if argument.required else f"[{name}]"
 
 
 def command_parts(name: str) -> Iterator[str]:
@@ -81,7 +85,7 @@ def command_parts(name: str) -> Iterator[str]:
     usage = " ".join(map(argument_name, arguments))
     yield f"### {name}"
     yield "```text\n" + f"eventreid {name} {usage}".rstrip() + " [OPTIONS]\n```"
-    yield from docstring_parts(command.help.replace("\b\n", ""))
+    yield from docstring_parts(command.help)
     groups: dict[str, list[click.Option]] = {"Option": []}
     for option in command.params:
         if isinstance(option, click.Option) and not option.hidden:
@@ -108,16 +112,16 @@ def docstring_parts(docstring: str) -> Iterator[str]:
     pieces = re.split(titled, inspect.cleandoc(docstring), flags=re.MULTILINE)
     for place in range(0, len(pieces), 3):
         for paragraph in filter(str.strip, pieces[place].split("\n\n")):
-            is_laid_out = re.search(r"\S  +\S", paragraph)
-            yield f"```text\n{paragraph.strip()}\n```" if is_laid_out else prose(paragraph)
+            _, is_laid_out, lines = paragraph.partition("\b\n")  # Click's mark for such lines
+            yield f"```text\n{textwrap.dedent(lines).rstrip()}\n```" if is_laid_out else prose(paragraph)
         if section := pieces[place + 1 : place + 3]:
             yield section_text(section[0], textwrap.dedent(section[1]).strip())
 
 
 def section_text(title: str, body: str) -> str:
-    if title == "Example":
-        code = re.sub(r"^(```.*\n?|>>> |\.\.\. ?|`)|`$", "", body, flags=re.MULTILINE)
-        return f"```python\n{code.strip()}\n```"
+    if title == "Example" and not re.match(r"`\w", body):
+        code = body.removeprefix("```python").removesuffix("```").strip()
+        return f"```{'pycon' if code.startswith('>>>') else 'python'}\n{code}\n```"
     if title not in ("Args", "Attributes"):
         return f"**{title}:** {prose(body)}"
     entries = (entry.partition(": ") for entry in re.split(r"\n(?=\S)", body))
@@ -196,7 +200,8 @@ def api_page() -> Iterator[str]:
 
 if __name__ == "__main__":
     for path, parts in ((DOCS / "cli.md", cli_page()), (DOCS / "api.md", api_page())):
-        text = "\n\n".join([*parts, NOTICE]) + "\n"
+        title, *rest = parts
+        text = "\n\n".join([title, NOTICE, *rest]) + "\n"
         if "--check" not in sys.argv:
             path.write_text(text, "utf-8", newline="\n")
         elif path.read_text("utf-8") != text:
