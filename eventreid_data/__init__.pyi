@@ -20,6 +20,10 @@ from .formats.options import ReadOptions
 from .formats.readers import read_events, stream_events
 from .formats.registry import register_format
 from .formats.writers import export_recording, write_events
+from .identities.identifying import identify
+from .identities.labelling import label
+from .identities.linking import link
+from .identities.sightings import Sighting, write_sightings
 from .metrics import Score, cosine_distances, score
 from .models.factory import create_model
 from .models.registry import register_model
@@ -71,6 +75,7 @@ __all__ = [
     "Score",
     "ScoreSettings",
     "Sensor",
+    "Sighting",
     "Simulator",
     "Source",
     "Split",
@@ -94,6 +99,9 @@ __all__ = [
     "export_recording",
     "export_store",
     "export_yolo",
+    "identify",
+    "label",
+    "link",
     "load_run",
     "open_store",
     "reaccumulate",
@@ -116,4 +124,5 @@ __all__ = [
     "train_many",
     "verify",
     "write_events",
+    "write_sightings",
 ]

@@ -55,7 +55,7 @@ def run_text(run: Run) -> str:
     stated = {name: value for name, value in settings.record().items() if value != ""}
     lines = {
         "run": str(run.path),
-        "model": f"{settings.model}, with {run.parameters / 1e6:.2f} million weights",
+        "model": f"{settings.model}, with {counted(run.parameters, 'weight')}",
         "training": outcome(run),
         "store": f"{listed(data.stores) or 'not named'} ({data.source})",
         "people": people + ("; pictures helped in training" if run.used_pictures else ""),

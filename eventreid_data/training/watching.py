@@ -53,7 +53,7 @@ class Watcher:
         place = device_name(self._ranks.device) + (f" and {ranks - 1} more" if ranks > 1 else "")
         batch = counted(settings.people_per_batch * settings.clips_per_person, "clip")
         lines = [
-            f"Training {settings.model} ({run.parameters / 1e6:.2f} million weights) on {place}, "
+            f"Training {settings.model} ({counted(run.parameters, 'weight')}) on {place}, "
             f"in {_PRECISIONS[settings.precision]}.",
             f"{counted(run.data.classes, 'person')} in {counted(len(self._clips), 'tracklet')}; "
             f"{counted(settings.epochs - len(run.history), 'epoch')}, "

@@ -65,7 +65,7 @@ def test_a_run_says_what_it_is_about_to_do(store, tmp_path, caplog, monkeypatch)
     monkeypatch.setattr(logging.getLogger("eventreid_data"), "propagate", True)
     with caplog.at_level("INFO", "eventreid_data"):
         train(store, tmp_path, device="cpu", precision="no", progress=True, **LITE)
-    for words in ("the CPU", "float32", "million weights", "4 people", "4 steps", "expected time"):
+    for words in ("the CPU", "float32", " weights", "4 people", "4 steps", "expected time"):
         assert words in caplog.text
 
 
