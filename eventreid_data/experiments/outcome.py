@@ -59,7 +59,7 @@ class Outcome:
     def _notes(self) -> Rows:
         notes = [["Ours", "Is"]]
         for name, store in self.stores.items():
-            notes.append([name, f"the store {store.path.name} ({store.source})"])
+            notes.append([name, f"{store.path.name}, a store of {store.source}"])
         for name in self._columns():
             rows = self.experiment.trained_rows
             protocols = dict.fromkeys(_protocol(self.scores[row.label, name]) for row in rows)

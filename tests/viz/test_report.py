@@ -67,3 +67,12 @@ def test_names_stay_text_in_the_report(cli, tmp_path):
     page = Page(tmp_path / "page.html")
     assert not {"b", "i", "script"} & {tag for tag, _ in page.tags}
     assert all(name in page.text for name in (*names, "<i>1", "a_b%"))
+
+
+def test_a_report_of_seeds_has_their_mean_and_the_validation_curve(cli, store, tmp_path):
+    brief = ("--model", "spike-lite", "--epochs", 2, "--epoch-steps", 1, "--seed", "0,1")
+    cli("train", store, "-o", tmp_path, *brief, "--validation-people", 2, "--eval-every", 1)
+    cli("evaluate", tmp_path, "--report")
+    page = Page(tmp_path / "report.html")
+    assert "mean ± deviation over 2 seeds" in page.text
+    assert "Training curve: validation mAP (%)" in {facts.get("alt") for _, facts in page.tags}
