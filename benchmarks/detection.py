@@ -3,7 +3,8 @@
 python benchmarks/detection.py FOLDER [RUN]
 
 Training takes about 20 minutes of a core, and is kept in FOLDER. With a RUN, tracks are also joined
-and split by looks.
+and split by looks. It needs `pip install --no-deps trackeval pycocotools`, since trackeval would
+otherwise replace the headless OpenCV.
 """
 
 import sys

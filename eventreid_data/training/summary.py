@@ -1,5 +1,6 @@
 """What `eventreid info` says of a run."""
 
+import textwrap
 from typing import Any
 
 from .._support.words import counted, duration, listed
@@ -60,6 +61,13 @@ def run_text(run: Run) -> str:
         "store": f"{listed(data.stores) or 'not named'} ({data.source})",
         "people": people + ("; pictures helped in training" if run.used_pictures else ""),
         "input": f"{size}; {data.kind}",
-        "settings": ", ".join(f"{name} {spelled(value)}" for name, value in stated.items()),
+        "settings": _wrapped([f"{name} {spelled(value)}" for name, value in stated.items()]),
     }
     return "\n".join(summary_line(label, text) for label, text in lines.items())
+
+
+def _wrapped(items: list[str]) -> str:
+    """A list over several lines, indented to follow a label. No item is broken."""
+    unbroken = ", ".join(item.replace(" ", "\0") for item in items)
+    lines = textwrap.wrap(unbroken, 85, break_long_words=False, break_on_hyphens=False)
+    return f"\n{summary_line('', '')}".join(lines).replace("\0", " ")
