@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import torch
+from kernels import kernel_count
 from spikingjelly.activation_based import functional, neuron, surrogate
 from spikingjelly.activation_based.model.sew_resnet import sew_resnet18
 from timing import compare, duration, header, race, row, size
@@ -113,15 +114,6 @@ def against_peers():
         table("The same step, with each replayed as a graph", step_seconds(replayed, batch))
 
 
-def kernel_count(trainer):
-    """What a step launches on a GPU, copies included."""
-    batch = next(trainer.batches(0))
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        trainer.step(batch)
-        torch.cuda.synchronize()
-    return sum(each.device_type.name == "CUDA" for each in profile.events())
-
-
 def whole_steps(store, work):
     header(
         "A whole training step", "Time", "Loading's share", "Kernels", "Frames embedded a second"
@@ -132,9 +124,9 @@ def whole_steps(store, work):
         plan = new_plan(Request([store], asked, None, DEVICE), work / "run")
         model = plan.run.new_model(plan.spec)
         trainer = Trainer(plan.run, model, plan.clips, RANKS, replayable=True)
+        kernels = kernel_count(trainer)
         waiting_s, seconds = timed_epoch(trainer)
         cells = [duration(seconds / trainer.schedule.steps_per_epoch), f"{waiting_s / seconds:.1%}"]
-        kernels = kernel_count(trainer) if ON_GPU else ""
         untrained = train(store, work / name, epochs=0, overwrite=True, **settings)
         row(name, *cells, kernels, f"{embedding_rate(untrained, store):,.0f}")
 

@@ -1,6 +1,6 @@
 """What released versions wrote must open for ever. Never regenerate these fixtures.
 
-They come from the demo's figures. In the checkpoints each weight tensor repeats a short pattern,
+They come from the demo's figures. In the version-1 checkpoints each weight tensor repeats a short pattern,
 which lets whole networks compress to kilobytes.
 """
 
@@ -39,3 +39,15 @@ def test_a_version_1_checkpoint_gives_the_same_embeddings(tmp_path, model):
         # In float32 another processor's rounding could flip a spike.
         embeddings = embedder.model.double()(clips.double()).embedding.numpy()
         assert embeddings == pytest.approx(expected[model], rel=1e-4, abs=1e-4)
+
+
+def test_a_version_2_checkpoint_gives_the_same_embeddings():
+    folder = FOLDER.with_name("version-2-checkpoint")
+    embedder, store = (
+        Embedder(folder / "spike-lite.safetensors", "cpu"),
+        open_store(FOLDER / "store"),
+    )
+    clips = torch.stack([clip["img"] for clip in embedder.clips(store, store.tracklets)])
+    with torch.no_grad():
+        embeddings = embedder.model.double()(clips.double()).embedding.numpy()
+    assert embeddings == pytest.approx(np.load(folder / "expected.npy"), rel=1e-4, abs=1e-4)

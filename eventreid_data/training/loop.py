@@ -169,7 +169,7 @@ def _plan(request: Request, path: Path, shared: dict[str, Any]) -> Plan:
         try:
             return continued_plan(request, found)
         except InputError:
-            # A run that failed in its first epoch holds nothing, so a mended command may replace it.
+            # A run that failed in its first epoch holds nothing, so a mended one may replace it.
             if _holds_work(found) or (found.needs_module and request.own_model is None):
                 raise
     unstated = {name: each for name, each in shared.items() if name not in request.settings.stated}
