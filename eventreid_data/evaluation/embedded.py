@@ -29,6 +29,7 @@ class Embedded:
         people: Their people, as text.
         cameras: Their cameras, as text.
         origin: The checksum of the run's checkpoint, and the digest of the store.
+        size: The height and width of the store's frames.
         labelled: Whether the person is known, and not a placeholder or junk.
         held_out: Whether the label is confirmed, and of a person that the run was not trained on.
     """
@@ -38,6 +39,7 @@ class Embedded:
     people: Array
     cameras: Array
     origin: Array
+    size: Array
     labelled: Array
     held_out: Array
 
@@ -58,6 +60,7 @@ class Embedded:
             people=np.array([str(each.person) for each in tracklets]),
             cameras=np.array([str(each.camera) for each in tracklets]),
             origin=np.array([checksum(run.checkpoint), store.digest()]),
+            size=np.array([store.height, store.width]),
             labelled=labelled,
             held_out=labelled & ~unfit,
         )
@@ -69,6 +72,7 @@ class Embedded:
             with np.load(path, allow_pickle=False) as file:
                 arrays = dict(file)
             # Release 0.1.0 did not record these. Nobody counts as unseen without evidence.
+            arrays.setdefault("size", np.array(embedder.model.size))
             arrays.setdefault("labelled", arrays["people"] != str(JUNK))
             arrays.setdefault("held_out", np.zeros(len(arrays["keys"]), bool))
             embedded = cls(**{field.name: arrays[field.name] for field in fields(cls)})

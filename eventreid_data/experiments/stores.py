@@ -62,9 +62,9 @@ class Data:
             return open_store(path)
         if not is_first_rank():
             return _once_converted(path)
-        settings = _CONVERSION[dataset] | (
-            {"degradations": (LineBlur(),)} if dataset != name else {}
-        )
+        settings = dict(_CONVERSION[dataset])
+        if name.endswith("-blurred"):
+            settings["degradations"] = (LineBlur(),)
         return convert(dataset, self.folders[dataset], path, progress=progress, **settings)
 
 

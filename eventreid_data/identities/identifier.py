@@ -43,6 +43,8 @@ class Identifier:
         if not known.labelled.any():
             raise InputError(f"{gallery}: names nobody; label its tracks, and relabel it")
         self._gallery = Gallery(known.embeddings[known.labelled], known.people[known.labelled])
+        # Resizing smooths the counts, so people are cropped to the size that the gallery's were.
+        self.crop_size = (int(known.size[0]), int(known.size[1]))
         if threshold is None:
             threshold = naming_threshold(embedder, known, self._gallery)
         self.threshold = threshold
@@ -60,7 +62,7 @@ class Identifier:
     def watch(self, steps: Iterable[Step], spans: Spans, name: str) -> Iterator[Moment]:
         """Follow a stream step by step. Its tracks get the keys `name/1`, `name/2` and so on."""
         run = self.embedder.run
-        size, windows = self.embedder.model.size, live_windows(run)
+        size, windows = self.crop_size, live_windows(run)
         tracks: dict[int, LiveTrack] = {}
         told: dict[int, str | None] = {}
 

@@ -77,8 +77,9 @@ def identify(
     stream = Stream(source, detect, confidence, sensor, trim, device, recording)
     embedder = as_embedder(run, device, module, progress)
     live_windows(embedder.run)
-    steps, spans = stream.open(embedder.model.size)
-    moments = Identifier(embedder, gallery, threshold).watch(steps, spans, stream.name)
+    identifier = Identifier(embedder, gallery, threshold)
+    steps, spans = stream.open(identifier.crop_size)
+    moments = identifier.watch(steps, spans, stream.name)
     if overlay:
         from .overlay import filmed  # FFmpeg takes a while to load
 

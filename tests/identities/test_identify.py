@@ -82,8 +82,8 @@ def test_a_recording_is_named_as_its_cropped_store_is(cli, scenes, gallery, tmp_
         assert [(int(row["start_us"]), int(row["end_us"])) for row in rows[:7]] == [
             (640_000 * place, 640_000 * place + 960_000) for place in range(7)
         ]
-    for live, kept in zip(streamed, stored, strict=True):
-        assert float(live["similarity"]) == pytest.approx(float(kept["similarity"]), abs=0.01)
+    for live, kept in zip(streamed[:7], stored, strict=False):  # the events end within track 8
+        assert float(live["similarity"]) == pytest.approx(float(kept["similarity"]), abs=0.001)
     assert len(list(read_video(video))) == 54
 
 
