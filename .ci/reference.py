@@ -113,7 +113,10 @@ def docstring_parts(docstring: str) -> Iterator[str]:
     for place in range(0, len(pieces), 3):
         for paragraph in filter(str.strip, pieces[place].split("\n\n")):
             _, is_laid_out, lines = paragraph.partition("\b\n")  # Click's mark for such lines
-            yield f"```text\n{textwrap.dedent(lines).rstrip()}\n```" if is_laid_out else prose(paragraph)
+            if is_laid_out:
+                yield f"```text\n{textwrap.dedent(lines).rstrip()}\n```"
+            else:
+                yield prose(paragraph)
         if section := pieces[place + 1 : place + 3]:
             yield section_text(section[0], textwrap.dedent(section[1]).strip())
 
