@@ -1,7 +1,7 @@
 """What released versions wrote must open for ever. Never regenerate these fixtures.
 
-They come from the demo's figures. In the version-1 checkpoints each weight tensor repeats a short pattern,
-which lets whole networks compress to kilobytes.
+They come from the demo's figures. In the version-1 checkpoints each weight tensor repeats a
+short pattern, which lets whole networks compress to kilobytes.
 """
 
 import lzma
