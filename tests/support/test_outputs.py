@@ -153,13 +153,14 @@ with new_file(root / "file", False) as file, new_folder(root / "folder", "r", {}
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_partial_copies_go_at_once_or_with_the_next_run(tmp_path, number):
+    handler = signal.getsignal(signal.SIGTERM)
     assert subprocess.call([sys.executable, "-c", STOPPED, tmp_path, str(+number)]) == -number
     assert bool(list(tmp_path.iterdir())) == (number == signal.SIGKILL)
     with new_file(tmp_path / "file", False) as file:
         file.write_text("whole")
     write(tmp_path / "folder", {})
     assert held(tmp_path) == {"file": "whole"}
-    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    assert signal.getsignal(signal.SIGTERM) == handler
 
 
 @pytest.mark.parametrize("fault", [None, errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
