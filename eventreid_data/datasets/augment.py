@@ -10,7 +10,7 @@ from torch import Tensor
 from ..errors import require_choice
 from .choices import AUGMENTATIONS
 
-_RANGES = {
+_RANGES: dict[str, list[tuple[float, float]]] = {
     "log_gain": [(-0.5, 0.5)],
     "coins": [(0, 1)] * 3,
     "shift": [(-0.06, 0.06)] * 2,

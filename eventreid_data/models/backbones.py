@@ -35,9 +35,10 @@ class StripedResNet(nn.Module):
 
     def __init__(self, name: str, channels: int, pretrained: Pretrained, stripes: int, stages: int):
         super().__init__()
-        self.network: Any = timm_network(name, channels, pretrained)
+        network: Any = timm_network(name, channels, pretrained)
+        self.network = network
         self.classified_stripes, self.stages = stripes, stages
-        widths = [each["num_chs"] for each in self.network.feature_info[-stages:]]
+        widths = [each["num_chs"] for each in network.feature_info[-stages:]]
         self.embedding_width = stripes * sum(widths)
         self.to(memory_format=torch.channels_last)
 

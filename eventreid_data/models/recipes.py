@@ -47,7 +47,7 @@ def epochs_for(steps: int, growth: float = 1.0) -> Rule:
     """Epochs enough for so many steps, times (people / 50) ** `growth` past 50 people."""
 
     def epochs(data: DataFacts) -> int:
-        factor = max(1.0, data.people / 50) ** growth
+        factor: float = max(1.0, data.people / 50) ** growth
         return math.ceil(steps * factor / data.steps_per_epoch)
 
     return Rule(epochs)
