@@ -83,6 +83,11 @@ class ReidModel(nn.Module):
 
     def _stripe_logits(self, embedding: Tensor) -> Tensor:
         """`(stripes, B, people)`: each stripe must name the person by itself."""
+        if widths := getattr(self.encoder, "classified_parts", None):  # stripes of unlike widths
+            pairs = zip(
+                embedding.split(widths, 1), self.classifier.weight.split(widths, 1), strict=True
+            )
+            return torch.stack([part @ weight.T for part, weight in pairs])
         stripes = getattr(self.encoder, "classified_stripes", 1)
         parts = torch.unflatten(embedding, 1, (stripes, -1)).transpose(0, 1)
         weights = torch.unflatten(self.classifier.weight, 1, (stripes, -1)).permute(1, 2, 0)

@@ -318,3 +318,15 @@ def test_weights_load_whole_under_any_prefix_or_are_refused(tmp_path, prefix, ch
     torch.save(named, path)
     with pytest.raises(InputError, match=r"lacks 1 of \d+ tensors, such as layer2.0.conv1.weight"):
         create_model("test_resnet", 5, pretrained=str(path))
+
+
+def test_each_of_two_streams_names_the_person_alone():
+    model = create_model(
+        "two-stream", 3, 64, 64, channels=5, modality="both", event_encoder="spike-lite"
+    )
+    inputs = clips(channels=5)
+    other_colours = torch.cat([inputs[:, :, :2], clips(channels=3)], dim=2)
+    first, second = (model(each).logits[0] for each in (inputs, other_colours))
+    assert [torch.equal(*pair) for pair in zip(first, second, strict=True)] == [True] * 4 + [
+        False
+    ] * 4
