@@ -128,7 +128,8 @@ def test_a_gallery_of_training_people_gives_no_threshold(cli, scenes, tmp_path):
     command = ("identify", scenes.run, scenes.store, "-o", tmp_path / "s.csv", "--gallery")
     assert "pass --threshold" in cli(*command, tmp_path / "trained", fails=True)
     assert "names nobody" in cli(*command, scenes.store, fails=True)
-    assert "18 named, 18 unknown" in cli(*command, tmp_path / "trained", "--threshold", 0.9)
+    assert "36 named" in cli(*command, tmp_path / "trained", "--threshold", -1)
+    assert "36 unknown" in cli(*command, tmp_path / "trained", "--threshold", 1, "--overwrite")
 
 
 @pytest.mark.parametrize(
