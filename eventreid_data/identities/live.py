@@ -1,7 +1,6 @@
 """Embedding people while they are still in view, in memory that does not grow with time."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from .._support.arrays import Array, Events
 from ..errors import InputError
 from ..evaluation.embeddings import Embedder
 from ..events.accumulation import Framer
-from ..events.windows import RECORDING_WINDOW_US, Windows
+from ..events.windows import Windows
 from ..training.runs import Run
 
 
@@ -23,9 +22,7 @@ def live_windows(run: Run) -> Windows:
             f"{run.path}: cuts each whole tracklet into {kind.windows.bins} frames, which a stream "
             "does not allow; crop the recording into a store, and identify that"
         )
-    if kind.windows.per_image:
-        return replace(kind.windows, window_us=kind.frame_us or RECORDING_WINDOW_US)
-    return kind.windows
+    return Windows(**run.data.windows)
 
 
 class LiveTrack:

@@ -12,7 +12,7 @@ from ..datasets.clips import ClipDataset
 from ..models.reid import ReidModel
 from .devices import loader_workers, mixed_precision
 
-_BATCH_PIXELS = {"cpu": 1 << 18}  # few enough for the largest layer to stay in the cache
+_CPU_BATCH_PIXELS = 1 << 18  # few enough for the largest layer to stay in the cache
 _GPU_BATCH_PIXELS = 1 << 22
 _BATCHES_PER_WORKER = 8  # fewer would not repay a worker's start
 
@@ -27,7 +27,7 @@ def embed_tracklets(
 ) -> Array:
     """`(N, D)`: the mean embedding of each tracklet's clips. The ranks share the work."""
     device = ranks.device
-    pixels = _BATCH_PIXELS.get(device.type, _GPU_BATCH_PIXELS)
+    pixels = _CPU_BATCH_PIXELS if device.type == "cpu" else _GPU_BATCH_PIXELS
     size = max(1, pixels // (clips.clip_len * clips.height * clips.width))
     batches = [range(len(clips))[first : first + size] for first in range(0, len(clips), size)]
     mine = [list(each) for each in batches[ranks.process_index :: ranks.num_processes]]

@@ -82,7 +82,8 @@ def new_plan(request: Request, path: Path) -> Plan:
 
     facts = _data_facts(request.stores, asked)
     values = asked.completed(spec, facts)
-    values["height"], values["width"] = _size(values, facts)
+    if not values["height"]:
+        values["height"], values["width"] = facts.size
     values["people_per_batch"] = min(values["people_per_batch"], facts.people)
     values["precision"] = resolved_precision(values["precision"], request.device)
     clips, data = _training_data(request.stores, TrainSettings.from_record(values))
@@ -174,10 +175,6 @@ def _data_facts(stores: list[Store], settings: TrainSettings) -> DataFacts:
 
 def _can_simulate(store: Store) -> bool:
     return store.has_pictures and store.is_simulated and not store.kind.is_voxels
-
-
-def _size(values: dict[str, Any], facts: DataFacts) -> tuple[int, int]:
-    return (values["height"], values["width"]) if values["height"] else facts.size
 
 
 def _training_data(
